@@ -129,6 +129,14 @@ public:
     [[nodiscard]] virtual std::optional<Obstacle> why_unavailable() const { return std::nullopt; }
     /// Why it cannot really count `counter` here, or nothing if it can.
     [[nodiscard]] virtual std::optional<Obstacle> why_not(const Counter& counter) const = 0;
+    /// Counts `do_known_work` with `counters`, which fit the PMU together, and gives the indexes of those that ran and
+    /// read 0. A hypervisor that filters an event lets it open and run, so nothing else gives it away. One that cannot
+    /// be tried just now is not among them.
+    [[nodiscard]] virtual std::vector<std::size_t> silent_among(std::span<const Counter> /*counters*/) const {
+        return {};
+    }
+    /// What the tool programs for `counter`, even for one that goes by the tool's own name; nothing if unknown.
+    [[nodiscard]] virtual std::optional<Encoding> encoding_of(const Counter& counter) const { return counter.encoding; }
     /// The events that one of the tool's own group names stands for; empty if `name` is no such group.
     [[nodiscard]] virtual std::vector<std::string> members_of(std::string_view /*name*/) const { return {}; }
     /// What the tool behind this backend itself counts as "LLC misses" on this machine, with its encoding if known.

@@ -4,7 +4,6 @@
 #include <countersign/plan.hpp>
 
 #include <linux/perf_event.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include <array>
@@ -14,15 +13,11 @@
 
 namespace countersign {
 
-/// Work that any live instruction counter sees: it touches fresh pages.
-inline void do_known_work() {
-    constexpr std::size_t page_bytes = 4096;
-    constexpr std::size_t bytes = 16 * page_bytes;
-    void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) return;
-    for (std::size_t at = 0; at < bytes; at += page_bytes) static_cast<volatile char*>(memory)[at] = 1;
-    ::munmap(memory, bytes);
-}
+/// Some microseconds of instructions, mispredicted branches, page faults, and code, loads and stores that miss every
+/// cache.
+COUNTERSIGN_API void do_brief_known_work();
+/// The same, and then some milliseconds of loads that each level of cache serves.
+COUNTERSIGN_API void do_known_work();
 
 [[nodiscard]] inline Obstacle no_pmu(const std::string& tool) {
     return {tool + " finds no PMU on this machine", "use -b simulator, or give a virtual machine a virtual PMU"};
