@@ -30,16 +30,33 @@ void die(int status, const char* message) {
     _exit(status);
 }
 
+/* PCM empties its environment as it starts, so the first call keeps a copy. */
+const char* setting(const char* name) {
+    static char kept[8192];
+    if (!kept[0]) {
+        char* end = kept;
+        for (char** entry = environ; entry && *entry; entry++) {
+            if (strncmp(*entry, "MOCK_INTEL_", strlen("MOCK_INTEL_")) != 0) continue;
+            if (strlen(*entry) + 2 > (size_t)(kept + sizeof kept - end)) die(2, "the settings are too long");
+            end = stpcpy(end, *entry) + 1;
+        }
+    }
+    const size_t length = strlen(name);
+    for (const char* entry = kept; *entry; entry += strlen(entry) + 1)
+        if (!strncmp(entry, name, length) && entry[length] == '=') return entry + length + 1;
+    return NULL;
+}
+
 enum fault current_fault(void) {
     static const char* const names[] = {"", "dead", "multiplex", "never", "denied"};
-    const char* name = getenv("MOCK_INTEL_FAULT");
+    const char* name = setting("MOCK_INTEL_FAULT");
     for (size_t i = 0; i < COUNT(names); i++)
         if (!strcmp(name ? name : "", names[i])) return i;
     die(2, "MOCK_INTEL_FAULT must be dead, multiplex, never or denied");
 }
 
 unsigned current_model(void) {
-    const char* text = getenv("MOCK_INTEL_MODEL");
+    const char* text = setting("MOCK_INTEL_MODEL");
     return text ? strtoul(text, NULL, 0) & 0xff : 0x9e;
 }
 
@@ -57,7 +74,7 @@ uint64_t weight_of(unsigned encoding, bool user, bool os) {
     uint64_t weight = UNKNOWN_WEIGHT;
     for (size_t i = 0; i < COUNT(defaults); i++)
         if (defaults[i].encoding == encoding) weight = defaults[i].weight;
-    for (const char* text = getenv("MOCK_INTEL_WEIGHTS"); text && *text;) {
+    for (const char* text = setting("MOCK_INTEL_WEIGHTS"); text && *text;) {
         uint64_t key = take_number(&text, 16, 0xffff, '=');
         uint64_t value = take_number(&text, 10, UINT32_MAX, ',');
         if (key == encoding) weight = value;
@@ -67,7 +84,7 @@ uint64_t weight_of(unsigned encoding, bool user, bool os) {
 
 /* One appending write per line, so that processes can share the file. */
 void log_line(const char* format, ...) {
-    const char* path = getenv("MOCK_INTEL_LOG");
+    const char* path = setting("MOCK_INTEL_LOG");
     if (!path || !*path) return;
     char line[512];
     va_list args;

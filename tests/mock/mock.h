@@ -44,6 +44,7 @@ static inline long with_errno(long result) {
 
 /* config.c */
 enum fault { FAULT_NONE, FAULT_DEAD, FAULT_MULTIPLEX, FAULT_NEVER, FAULT_DENIED };
+const char* setting(const char* name);
 enum fault current_fault(void);
 unsigned current_model(void);
 uint64_t weight_of(unsigned encoding, bool user, bool os);

@@ -51,7 +51,7 @@ static long add_source(struct cpu* cpu, int tid) {
 
 /* Watches this process's threads and their descendants on one CPU, or everything there. */
 static long watch_faults(struct cpu* cpu) {
-    const char* scope = getenv("MOCK_INTEL_MSR_SCOPE");
+    const char* scope = setting("MOCK_INTEL_MSR_SCOPE");
     if (scope && !strcmp(scope, "cpu")) return add_source(cpu, -1);
     if (scope && *scope) die(2, "MOCK_INTEL_MSR_SCOPE must be cpu or unset");
     DIR* tasks = opendir("/proc/self/task");
@@ -65,7 +65,7 @@ static long watch_faults(struct cpu* cpu) {
 
 /* Private to the process, unless a test wants processes to share an inode, as they do a real device's. */
 static int device_file(int number) {
-    const char* folder = getenv("MOCK_INTEL_MSR_FOLDER");
+    const char* folder = setting("MOCK_INTEL_MSR_FOLDER");
     if (!folder) return memfd_create("mock-intel-msr", MFD_CLOEXEC);
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/msr%d", folder, number);
@@ -87,7 +87,7 @@ static long open_locked(int number) {
     cpu->file = device_file(number);
     fstat(cpu->file, &cpu->identity);
     cpu->dead = current_fault() == FAULT_DEAD;
-    const char* select = getenv("MOCK_INTEL_SELECT");
+    const char* select = setting("MOCK_INTEL_SELECT");
     for (int i = 0; select && i < GENERAL_COUNTERS; i++) cpu->registers[EVENT_SELECT0 + i] = strtoull(select, NULL, 0);
     cpu->registers[PLATFORM_INFO] = 30 << 8; /* 30 x 100 MHz */
     cpu->registers[RAPL_UNITS] = 0xa0e03;

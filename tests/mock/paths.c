@@ -34,7 +34,7 @@ static const char* redirect(const char* path, struct detour* detour) {
     }
     for (size_t i = 0; path && i < COUNT(prefixes); i++) {
         if (strncmp(path, prefixes[i], strlen(prefixes[i])) != 0) continue;
-        const char* root = getenv("MOCK_INTEL_ROOT");
+        const char* root = setting("MOCK_INTEL_ROOT");
         if (!root) die(2, "MOCK_INTEL_ROOT is missing from the environment");
         return snprintf(buffer, PATH_SIZE, "%s%s", root, path) < PATH_SIZE ? buffer : "";
     }
