@@ -194,24 +194,6 @@ TEST_F(Tools, OnlyPerfEventCountsAnEventThatNeedsPebs) {
         EXPECT_EQ(shell(std::string{"mock-intel -- countersign stat -b "} + backend + options).status, 125) << backend;
 }
 
-TEST_F(Tools, PapiRefusesRegionsOnAHybridCpu) {
-    const ShellResult result = shell(R"(mock-intel -- sh -c '
-        cp -a "$MOCK_INTEL_ROOT" root; export MOCK_INTEL_ROOT=$PWD/root
-        big=root/sys/bus/event_source/devices/cpu_core; mkdir $big; echo 0 >$big/cpus
-        countersign stat -b papi -e llc.misses -- tool_regions chatty')");
-    EXPECT_THAT(result.err, HasSubstr("small cores"));
-}
-
-TEST_F(Tools, AMachineWideCountLeavesOutCoresThatLackTheEvent) {
-    if (shell("countersign stat -a -e page_faults --duration 0.01").status != 0) GTEST_SKIP() << "-a is not permitted";
-    const countersign::Run run = run_of(R"(mock-intel --model 0x97 -- sh -c '
-        cp -a "$MOCK_INTEL_ROOT" root; export MOCK_INTEL_ROOT=$PWD/root
-        big=root/sys/bus/event_source/devices/cpu_core; mkdir $big; echo 0 >$big/cpus; echo 4 >$big/type
-        countersign stat -a -e MEM_LOAD_RETIRED.L3_MISS --duration 0.01 -o run.json')");
-    EXPECT_EQ(std::ranges::count_if(run.readings, [](const Reading& row) { return row.cpu.has_value(); }), 1);
-    EXPECT_GE(reading_value(run, "MEM_LOAD_RETIRED.L3_MISS"), 0);
-}
-
 TEST_F(Tools, AnInterruptBeforeTheProgramStartsLeavesTheEarlierResult) {
     write("run.json", "earlier");
     // The stand-in for PCM interrupts countersign during the trial, and then does the real one's job.

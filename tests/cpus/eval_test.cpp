@@ -27,7 +27,8 @@ protected:
     /// The `vtune` set under the mock, where a count is its event's weight times the page faults.
     [[nodiscard]] std::optional<countersign::Run> mocked(const std::string& model, const std::string& weights) const {
         if (shell("mock-intel -- true").status == 77) return std::nullopt;
-        return run_of("MOCK_INTEL_WEIGHTS=" + weights + " mock-intel --model " + model +
+        return run_of("MOCK_INTEL_COUNTERS=16 MOCK_INTEL_LOW_COUNTERS= MOCK_INTEL_WEIGHTS=" + weights +
+                      " mock-intel --model " + model +
                       " -- countersign stat -b perf_event -s vtune -o run.json -- true");
     }
 };

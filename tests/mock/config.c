@@ -55,11 +55,6 @@ enum fault current_fault(void) {
     die(2, "MOCK_INTEL_FAULT must be dead, multiplex, never or denied");
 }
 
-unsigned current_model(void) {
-    const char* text = setting("MOCK_INTEL_MODEL");
-    return text ? strtoul(text, NULL, 0) & 0xff : 0x9e;
-}
-
 /* Parses one number of MOCK_INTEL_WEIGHTS and the separator after it. */
 static uint64_t take_number(const char** text, int base, uint64_t limit, char separator) {
     char* end;
@@ -79,6 +74,7 @@ uint64_t weight_of(unsigned encoding, bool user, bool os) {
         uint64_t value = take_number(&text, 10, UINT32_MAX, ',');
         if (key == encoding) weight = value;
     }
+    if (place_in("MOCK_INTEL_FILTERED", encoding) >= 0) return 0;
     return (user ? weight : 0) + os;
 }
 

@@ -1,4 +1,4 @@
-/* Traps CPUID and answers it as an Intel core with a PMU. Instruction-set
+/* Traps CPUID and answers it as the mock machine's core. Instruction-set
  * bits, caches and topology stay the host's, so code paths chosen from them work. */
 #include "mock.h"
 
@@ -9,7 +9,8 @@ typedef struct {
     uint32_t a, b, c, d;
 } regs;
 
-static unsigned model;
+static unsigned family, model, counters;
+static bool is_amd, is_arm, is_guest;
 
 #ifdef PATCH_CPUID
 static void allow_cpuid(bool allow) { (void)allow; }
@@ -33,10 +34,12 @@ static regs answer(uint32_t leaf, uint32_t subleaf) {
     regs r = host(leaf, subleaf);
     switch (leaf) {
         case 0:
+            if (is_amd) return (regs){0x10, signature_AMD_ebx, signature_AMD_ecx, signature_AMD_edx};
             return (regs){0x16, signature_INTEL_ebx, signature_INTEL_ecx, signature_INTEL_edx};
         case 1:
-            r.a = (model >> 4) << 16 | 6 << 8 | (model & 15) << 4 | 9;
-            r.c &= ~(1u << 31); /* no hypervisor */
+            r.a = (family > 15 ? (family - 15) << 20 | 15 << 8 : family << 8) | (model >> 4) << 16 | (model & 15) << 4 |
+                  9;
+            r.c = (r.c & ~(1u << 31)) | (uint32_t)is_guest << 31;
             return r;
         case 2: /* "see leaf 4" */
             return (regs){0xff01, 0, 0, 0};
@@ -49,8 +52,9 @@ static regs answer(uint32_t leaf, uint32_t subleaf) {
             r.b &= ~(1u << 4 | 1u << 11 | 1u << 12 | 1u << 15);
             r.d = 0;
             return r;
-        case 0xa: /* 4 general and 3 fixed counters, 48 bits wide */
-            return (regs){7 << 24 | 48 << 16 | 4 << 8 | (model == 0x2a ? 3 : 4), 0, 0, 48 << 5 | 3};
+        case 0xa: /* the general counters and 3 fixed ones, 48 bits wide; only Intel tells */
+            if (is_amd || is_arm) return (regs){0};
+            return (regs){7 << 24 | 48 << 16 | counters << 8 | (model == 0x2a ? 3 : 4), 0, 0, 48 << 5 | 3};
         case 0x16: /* base, maximum and bus MHz */
             return (regs){3000, 3000, 100, 0};
         case 0x80000000:
@@ -87,7 +91,12 @@ __attribute__((constructor)) static void start_trapping(void) {
     /* Valgrind answers CPUID itself and cannot pass the fault on. */
     const char* preloaded = getenv("LD_PRELOAD");
     if (preloaded && strstr(preloaded, "vgpreload_core")) return;
-    model = current_model();
+    family = number_setting("MOCK_INTEL_FAMILY");
+    model = number_setting("MOCK_INTEL_MODEL");
+    counters = number_setting("MOCK_INTEL_COUNTERS");
+    is_amd = has_setting("MOCK_INTEL_VENDOR", "AuthenticAMD");
+    is_arm = setting("MOCK_INTEL_MIDR") != NULL;
+    is_guest = has_setting("MOCK_INTEL_HYPERVISOR", "1");
     install_trap_handler();
     allow_cpuid(false);
 #ifdef PATCH_CPUID

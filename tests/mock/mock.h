@@ -46,10 +46,20 @@ static inline long with_errno(long result) {
 enum fault { FAULT_NONE, FAULT_DEAD, FAULT_MULTIPLEX, FAULT_NEVER, FAULT_DENIED };
 const char* setting(const char* name);
 enum fault current_fault(void);
-unsigned current_model(void);
 uint64_t weight_of(unsigned encoding, bool user, bool os);
 void log_line(const char* format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void die(int status, const char* message);
+
+/* machine.c */
+enum core_type { BIG_CORE, SMALL_CORE };
+uint64_t number_setting(const char* name);
+bool has_setting(const char* name, const char* value);
+/* The index of the number or range that holds `number`, in a setting that is a list; -1 if there is none. */
+int place_in(const char* name, unsigned number);
+/* What the kernel programs for one of PERF_COUNT_HW_*; -1 if it has nothing. */
+int generic_encoding(unsigned config);
+/* The counters that can count an event: general ones from bit 0, fixed ones from bit 32. */
+uint64_t counters_for(unsigned encoding, enum core_type type);
 
 /* cpuid.c: answers the trapped instruction, if it is a CPUID. */
 bool emulate_cpuid(const siginfo_t* info, ucontext_t* context);

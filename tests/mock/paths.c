@@ -9,6 +9,7 @@
 
 static const char* const prefixes[] = {
     "/proc/sys/kernel/nmi_watchdog", "/sys/bus/event_source/devices", "/sys/devices/cpu", "/dev/cpu/",
+    "/sys/devices/system/cpu/smt/active", "/sys/devices/system/cpu/cpu0/regs",
     /* Placeholders or absent: tools that believe the mock must not reach real registers. */
     "/dev/msr", "/dev/mem", "/proc/bus/pci", "/sys/firmware/acpi/tables/MCFG", "/sys/module/msr", "/sys/fs/resctrl"};
 
@@ -24,6 +25,12 @@ static void end_detour(const struct detour* detour) {
     if (detour->file >= 0) kernel(SYS_close, detour->file, 0, 0, 0, 0, 0);
 }
 
+static bool is_mocked(const char* path) {
+    for (size_t i = 0; i < COUNT(prefixes); i++)
+        if (!strncmp(path, prefixes[i], strlen(prefixes[i]))) return true;
+    return !strcmp(path, "/proc/sys/kernel/perf_event_paranoid") && setting("MOCK_INTEL_PARANOID");
+}
+
 static const char* redirect(const char* path, struct detour* detour) {
     char* buffer = detour->path;
     detour->file = -1;
@@ -32,13 +39,10 @@ static const char* redirect(const char* path, struct detour* detour) {
         snprintf(buffer, PATH_SIZE, "/proc/thread-self/fd/%d", detour->file);
         return buffer;
     }
-    for (size_t i = 0; path && i < COUNT(prefixes); i++) {
-        if (strncmp(path, prefixes[i], strlen(prefixes[i])) != 0) continue;
-        const char* root = setting("MOCK_INTEL_ROOT");
-        if (!root) die(2, "MOCK_INTEL_ROOT is missing from the environment");
-        return snprintf(buffer, PATH_SIZE, "%s%s", root, path) < PATH_SIZE ? buffer : "";
-    }
-    return path;
+    if (!path || !is_mocked(path)) return path;
+    const char* root = setting("MOCK_INTEL_ROOT");
+    if (!root) die(2, "MOCK_INTEL_ROOT is missing from the environment");
+    return snprintf(buffer, PATH_SIZE, "%s%s", root, path) < PATH_SIZE ? buffer : "";
 }
 
 /* The N of /dev/cpu/N/msr, or -1. */
