@@ -90,7 +90,7 @@ std::shared_ptr<const Assignment> assign(const std::vector<std::string>& events,
         if (spelled == plan.events.end())
             throw Error{Obstacle{"'" + printable(name) + "' is not one event that " + assignment.backend + " counts",
                                  "name it as `countersign list events` does"}};
-        plan.events.push_back({.name = name, .terms = spelled->terms});
+        plan.events.emplace_back(*spelled).name = name;
     }
     if (as_offered)
         std::tie(plan.caches, plan.pages, plan.options) =

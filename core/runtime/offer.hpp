@@ -11,7 +11,7 @@ namespace countersign {
 inline constexpr const char* region_folder_variable = "COUNTERSIGN_REGIONS";
 inline constexpr const char* offer_file_name = "/offer";
 /// Begins the offer and each region file. Raise its number whenever the layout of either changes.
-inline constexpr std::uint64_t region_format = 0x4353'5245'4700'0002;
+inline constexpr std::uint64_t region_format = 0x4353'5245'4700'0003;
 
 /// The runtime times this event itself. Where a plan has it, it is the last counter, and no backend sees it.
 inline constexpr std::string_view elapsed_event = "elapsed";

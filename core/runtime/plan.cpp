@@ -30,6 +30,10 @@ std::string hexadecimal(std::uint64_t number) {
 }  // namespace
 
 Value value_of(const PlannedEvent& event, const Plan& plan, std::span<const Tally> tallies, Quality exact) {
+    if (event.unproven && std::ranges::all_of(event.terms, [&](Term term) { return tallies[term.counter].count == 0; }))
+        return Value::missing(
+            {"it read 0 here and in a trial, as an event does that a hypervisor filters or the CPU lacks",
+             "count it on a program that surely causes it, to see whether it works"});
     if (const Term& only = event.terms.front(); event.terms.size() == 1 && only.sign > 0)
         if (const Tally& tally = tallies[only.counter]; tally.running_ns >= tally.enabled_ns)
             return Value::of(static_cast<double>(tally.count), exact);

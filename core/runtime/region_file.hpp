@@ -18,6 +18,7 @@ public:
     Record& add(std::size_t bytes) {
         return static_cast<Record&>(add_record(bytes));
     }
+    void note_pinned_counters() { header_->has_pinned = 1; }
     std::uint32_t next_meter() { return meters_++; }
 
 private:

@@ -21,10 +21,12 @@ struct alignas(alignment) FileHeader {
     std::int64_t process;
     /// The errno that kept the file from growing, if any did.
     std::int32_t growth_error;
+    /// The process has pinned counters to the PMU.
+    std::uint32_t has_pinned;
 };
 
 /// A record is `unfinished` until its writer has filled it in. Padding and calibration stay so.
-enum class Kind : std::uint8_t { unfinished, meter, region, problem };
+enum class Kind : std::uint8_t { unfinished, meter, region, problem, held };
 
 struct Header {
     /// Up to the next record; 0 after the last.
@@ -54,6 +56,12 @@ struct Meter : Header {
 /// Why a meter could not count some calls. The text follows.
 struct Problem : Header {
     [[nodiscard]] char* text() { return reinterpret_cast<char*>(this + 1); }
+};
+
+/// All that one set of pinned counters counted in its life. One Tally per counter follows.
+struct Held : Header {
+    [[nodiscard]] Tally* tallies() { return reinterpret_cast<Tally*>(this + 1); }
+    [[nodiscard]] static std::size_t size(std::size_t counters) { return sizeof(Held) + counters * sizeof(Tally); }
 };
 
 /// Sums over a region's calls, in which a recursive call counts only as part of its caller. One Tally per counter

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "runtime/pinned_counters.hpp"
 #include "runtime/session.hpp"
 
 namespace countersign {
@@ -28,6 +29,12 @@ Source::Source(std::shared_ptr<const Assignment> assignment, Coverage coverage)
 Source::~Source() {
     // A forked child shares its parent's counters, and a backend that closes them may stop them for both.
     if (process_ != ::getpid()) std::ignore = snapshotter_.release();
+    close();
+}
+
+void Source::close() noexcept {
+    if (snapshotter_) note_closing(*snapshotter_);
+    snapshotter_.reset();
 }
 
 bool Source::reopen() noexcept {
@@ -36,7 +43,7 @@ bool Source::reopen() noexcept {
     try {
         const std::scoped_lock lock{setup_mutex()};
         if (snapshotter_) last_loss_ = snapshotter_->why_lost();
-        snapshotter_.reset();
+        close();
         CounterBackend& backend = assignment_->plugins.backend(assignment_->backend);
         simulates_ = backend.traits().simulates;
         Plan counted = plan();
@@ -45,11 +52,12 @@ bool Source::reopen() noexcept {
             counted.events.pop_back();
         }
         snapshotter_ = counted.counters.empty() ? std::make_unique<NoCounters>() : backend.snapshot(counted, coverage_);
+        note_opened(*snapshotter_, *assignment_);
         std::vector<Tally> trial(plan().counters.size());
         if (!read(trial.data()))
             throw Error{"backend '" + assignment_->backend + "' cannot read the counters it opened"};
     } catch (const std::exception& error) {
-        snapshotter_.reset();
+        close();
         failure_ = error.what();
     }
     return failure_.empty();

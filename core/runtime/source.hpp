@@ -48,6 +48,8 @@ public:
     [[nodiscard]] Coverage coverage() const { return coverage_; }
 
 private:
+    void close() noexcept;
+
     std::unique_ptr<Snapshotter> snapshotter_;
     bool timed_;
     std::size_t backend_counters_;

@@ -4,7 +4,6 @@
 #include <countersign/text.hpp>
 
 #include "event_set.hpp"
-#include "hybrid.hpp"
 #include "snapshot.hpp"
 
 #include <algorithm>
@@ -113,6 +112,18 @@ public:
         return try_events({&tried, 1}).obstacle;
     }
 
+    [[nodiscard]] std::vector<std::size_t> silent_among(std::span<const Counter> counters) const override {
+        const std::vector<std::string> names = trial(with_events({"silent"}, counters)).words;
+        std::vector<std::size_t> silent;
+        for (std::size_t i = 0; i < counters.size(); ++i)
+            if (std::ranges::count(names, event_name(counters[i])) != 0) silent.push_back(i);
+        return silent;
+    }
+
+    [[nodiscard]] std::optional<Encoding> encoding_of(const Counter& counter) const override {
+        return counter.encoding ? counter.encoding : encoding_in(trial({"encode", counter.name}));
+    }
+
     [[nodiscard]] std::optional<Counter> own_llc_misses() const override {
         const std::string preset = "PAPI_L3_TCM";
         const Reply reply = trial({"encode", preset});
@@ -129,7 +140,7 @@ public:
             throw Error{
                 Obstacle{"PAPI counts one thread, not a whole process", "mark each thread, or use -b perf_event"}};
         if (const auto why = why_unavailable()) throw Error{*why};
-        if (first_big_core())
+        if (is_hybrid())
             throw Error{Obstacle{"PAPI would miss a region's work on this CPU's small cores", "use -b perf_event"}};
         std::ignore = try_events(plan.counters).checked();
         return make_snapshotter(plan);

@@ -1,5 +1,6 @@
 // Runs PAPI where a crash or a hang harms nobody.
 //   check                        whether PAPI counts here
+//   silent NAME...               those of these events that read 0 for known work
 //   try PRIVILEGE NAME...        whether it takes these events
 //   encode NAME                  the registers' values for a preset or a native event
 //   count PRIVILEGE PID NAME...  attaches, and answers each line with count, enabled and running time per event
@@ -8,7 +9,6 @@
 #include <countersign/pmu_checks.hpp>
 
 #include "event_set.hpp"
-#include "hybrid.hpp"
 
 #include <papi.h>
 #include <perfmon/pfmlib.h>
@@ -23,17 +23,30 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-Words check() {
-    if (const std::optional<int> cpu = first_big_core()) {
-        cpu_set_t only{};
-        CPU_SET(*cpu, &only);
-        ::sched_setaffinity(0, sizeof only, &only);
+Words silent_among(std::span<const std::string> names) {
+    // The kernel gives an event that names no type of core, as PAPI's do not, to the big cores alone.
+    if (const auto big = std::ranges::find(core_pmus(), PERF_TYPE_RAW, &CorePmu::type); big != core_pmus().end()) {
+        cpu_set_t cores{};
+        for (const int cpu : big->cpus) CPU_SET(cpu, &cores);
+        ::sched_setaffinity(0, sizeof cores, &cores);
     }
-    EventSet set{Privilege::user};
-    set.add(event_name({.name = "instructions"}));
-    set.start();
-    do_known_work();
-    if (!set.read() || set.counts().front() == 0) throw Refusal{dead_counters("PAPI")};
+    Words silent;
+    // One at a time, since a preset may take several counters.
+    for (const std::string& name : names) {
+        EventSet set{Privilege::user};
+        set.add(name);
+        set.start();
+        const auto is_silent_after = [&](void (*work)()) {
+            work();
+            return set.read() && set.counts().front() == 0;
+        };
+        if (is_silent_after(do_brief_known_work) && is_silent_after(do_known_work)) silent.push_back(name);
+    }
+    return silent;
+}
+
+Words check() {
+    if (!silent_among(std::array{event_name({.name = "instructions"})}).empty()) throw Refusal{dead_counters("PAPI")};
     return {};
 }
 
@@ -125,6 +138,7 @@ Words count(LineChannel& channel, Privilege privilege, pid_t pid, std::span<cons
 Words serve(LineChannel& channel, const Words& arguments) {
     const std::string& mode = arguments.at(1);
     if (mode == "check") return check();
+    if (mode == "silent") return silent_among(std::span{arguments}.subspan(2));
     if (mode == "encode") return encode(arguments.at(2));
     const Privilege privilege = enum_named<Privilege>(arguments.at(2)).value();
     if (mode == "try") return try_events(privilege, std::span{arguments}.subspan(3));

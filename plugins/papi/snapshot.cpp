@@ -61,6 +61,8 @@ public:
         return true;
     }
 
+    [[nodiscard]] bool is_pinned() const noexcept override { return true; }
+
 private:
     std::shared_ptr<ThreadSet> shared_;
     std::vector<std::size_t> places_;
@@ -70,7 +72,7 @@ private:
 /// PAPI pins a thread's set, so the kernel should never multiplex it; PAPI would not notice if it did.
 std::optional<Obstacle> why_pinning_fails() {
     const PmuWitness witness{0, true};
-    do_known_work();
+    do_brief_known_work();
     return witness.objection("PAPI");
 }
 

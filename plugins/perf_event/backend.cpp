@@ -1,7 +1,8 @@
 #include "counting.hpp"
-#include "groups.hpp"
+#include "event.hpp"
 #include "sampling.hpp"
 #include "snapshot.hpp"
+#include "trial.hpp"
 
 #include <countersign/plugin.hpp>
 
@@ -53,6 +54,10 @@ public:
             return Obstacle{"the PMU opens, and reads 0 for work that must count, as in some virtual machines",
                             "use -b simulator"};
         return std::nullopt;
+    }
+
+    [[nodiscard]] std::vector<std::size_t> silent_among(std::span<const Counter> counters) const override {
+        return silent_counters(counters);
     }
 
     [[nodiscard]] std::optional<Counter> own_llc_misses() const override {

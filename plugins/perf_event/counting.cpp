@@ -17,7 +17,9 @@ public:
         for (Group& group : groups_) {
             group.front().attributes.disabled = 1;
             descriptors_per_place_ += group.size();
+            needs_timer_ |= group.front().attributes.type != PERF_TYPE_SOFTWARE && is_hybrid();
         }
+        if (needs_timer_) ++descriptors_per_place_;
     }
 
     void start(const Target& target) override {
@@ -25,6 +27,8 @@ public:
             group.front().attributes.enable_on_exec = target.kind == Target::Kind::command;
             for (Member& member : group) member.attributes.inherit = target.kind != Target::Kind::cpus;
         }
+        timer_.disabled = timer_.inherit = 1;
+        timer_.enable_on_exec = target.kind == Target::Kind::command;
         if (target.kind == Target::Kind::command) return open_place(target.pid, -1, 0);
         if (target.kind == Target::Kind::process) {
             attach(target.pid);
@@ -47,8 +51,12 @@ public:
         for (const Place& each : places_) {
             // A counter that is not open here, being another core type's, was wanted and never ran.
             std::ranges::fill(place, Tally{.enabled_ns = ++reads_});
+            const std::uint64_t task_ns = each.timer ? tally_of(each.timer).value_or(Tally{}).enabled_ns : 0;
             for (const OpenGroup& open : each.groups) add_group(open, place);
-            for (std::size_t i = 0; i < place.size(); ++i) totals[each.row * place.size() + i] += place[i];
+            for (std::size_t i = 0; i < place.size(); ++i) {
+                place[i].enabled_ns = std::max(place[i].enabled_ns, task_ns);
+                totals[each.row * place.size() + i] += place[i];
+            }
         }
         return totals;
     }
@@ -64,6 +72,9 @@ private:
     struct Place {
         std::size_t row;
         std::vector<OpenGroup> groups;
+        /// On a hybrid CPU, older kernels lose the time enabled that a thread spent on the other type of core before it
+        /// ended, and the types' shares would hide multiplexing. This starts last, stops first and is read first.
+        Descriptor timer;
     };
 
     static void add_group(const OpenGroup& open, std::vector<Tally>& place) {
@@ -99,6 +110,7 @@ private:
             }
             place.groups.push_back(std::move(open));
         }
+        if (needs_timer_ && cpu < 0) place.timer = open_event(timer_, pid, -1);
         places_.push_back(std::move(place));
     }
 
@@ -117,12 +129,17 @@ private:
     }
 
     void switch_all(unsigned long request) {
-        for (const Place& place : places_)
+        for (const Place& place : places_) {
+            if (place.timer && request == PERF_EVENT_IOC_DISABLE) ::ioctl(place.timer.get(), request, 0);
             for (const OpenGroup& open : place.groups) ::ioctl(open.descriptors.front().get(), request, 0);
+            if (place.timer && request == PERF_EVENT_IOC_ENABLE) ::ioctl(place.timer.get(), request, 0);
+        }
     }
 
     std::vector<Counter> counters_;
     std::vector<Group> groups_;
+    bool needs_timer_ = false;
+    perf_event_attr timer_ = task_timer();
     std::size_t descriptors_per_place_ = 0;
     DescriptorRoom room_;
     std::vector<Place> places_;

@@ -4,9 +4,7 @@
 #include <countersign/text.hpp>
 
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 
-#include <filesystem>
 #include <system_error>
 
 namespace countersign::perf {
@@ -29,43 +27,26 @@ constexpr std::array<KernelEvent, 7> kernel_events{{
     {"context_switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES},
 }};
 
-const std::string pmu_folder = "/sys/bus/event_source/devices/";
-
-std::optional<std::uint32_t> type_of_pmu(const std::string& name) {
-    const std::optional<std::string> type = first_line_of(pmu_folder + name + "/type");
-    return type ? std::optional{static_cast<std::uint32_t>(std::stoul(*type))} : std::nullopt;
-}
-
-/// A PMU that serves only some cores lists them in `cpus`. Empty unless there are several such.
-const std::vector<std::uint32_t>& hybrid_pmu_types() {
-    static const std::vector<std::uint32_t> types = [] {
-        std::vector<std::uint32_t> found;
-        std::error_code error;
-        for (const auto& pmu : std::filesystem::directory_iterator{pmu_folder, error})
-            if (first_line_of(pmu.path() / "cpus"))
-                if (const auto type = type_of_pmu(pmu.path().filename())) found.push_back(*type);
-        return found.size() > 1 ? found : std::vector<std::uint32_t>{};
-    }();
-    return types;
-}
-
 Obstacle why_denied(int error_number, const perf_event_attr& attributes, pid_t pid) {
     const int level = std::stoi(first_line_of("/proc/sys/kernel/perf_event_paranoid").value_or("2"));
     const int needed = pid == -1 ? 0 : attributes.exclude_kernel != 0 ? 2 : 1;
     const std::array purposes{"counting whole CPUs", "counting the kernel", "counting"};
+    // Levels above 2 are Debian's and Ubuntu's own, and know nothing of CAP_PERFMON.
+    const std::string capability = level > 2 ? "SYS_ADMIN" : "PERFMON";
     if (error_number == EPERM && ::prctl(PR_GET_SECCOMP) > 0)
         return {"permission denied: a seccomp filter blocks perf_event_open, as most containers' do",
-                "start the container with --cap-add PERFMON, or use -b simulator"};
+                "start the container with --cap-add " + capability + ", or use -b simulator"};
     if (level > needed && ::geteuid() != 0)
-        return {"permission denied: kernel.perf_event_paranoid is " + std::to_string(level) + ", and " +
-                    purposes.at(static_cast<std::size_t>(needed)) + " needs " + std::to_string(needed) + " or less",
-                "run `sudo sysctl kernel.perf_event_paranoid=" + std::to_string(needed) + "`, or get CAP_PERFMON"};
-    if (pid > 0)
+        return {
+            "permission denied: kernel.perf_event_paranoid is " + std::to_string(level) + ", and " +
+                purposes.at(static_cast<std::size_t>(needed)) + " needs " + std::to_string(needed) + " or less",
+            "run `sudo sysctl kernel.perf_event_paranoid=" + std::to_string(needed) + "`, or get CAP_" + capability};
+    if (pid > 0 && level <= 2)
         return {"permission denied: process " + std::to_string(pid) +
                     " belongs to another user or forbids tracing, which no kernel.perf_event_paranoid allows",
                 "run as its owner, or get CAP_PERFMON"};
     return {"permission denied, although kernel.perf_event_paranoid is " + std::to_string(level),
-            "ask for CAP_PERFMON or check the security policy, or use -b simulator"};
+            "ask for CAP_" + capability + " or check the security policy, or use -b simulator"};
 }
 
 Obstacle why_unsupported() {
@@ -80,17 +61,17 @@ Obstacle why_unsupported() {
 }  // namespace
 
 std::vector<perf_event_attr> attributes_of(const Counter& counter) {
-    perf_event_attr attributes{};
-    attributes.size = sizeof attributes;
+    perf_event_attr attributes = user_event(PERF_TYPE_RAW, 0);
     attributes.exclude_user = counter.privilege == Privilege::kernel;
     attributes.exclude_kernel = counter.privilege == Privilege::user;
     attributes.exclude_hv = attributes.exclude_kernel;
 
     if (const std::optional<Encoding>& encoding = counter.encoding) {
-        const auto type =
-            encoding->pmu.empty() ? std::optional<std::uint32_t>{PERF_TYPE_RAW} : type_of_pmu(encoding->pmu);
-        if (!type) return {};
-        attributes.type = *type;
+        if (!encoding->pmu.empty()) {
+            const CorePmu* pmu = core_pmu_named(encoding->pmu);
+            if (pmu == nullptr) return {};
+            attributes.type = pmu->type;
+        }
         attributes.config = encoding->config;
         attributes.config1 = encoding->config1;
         if (encoding->sampled_only) {
@@ -104,10 +85,10 @@ std::vector<perf_event_attr> attributes_of(const Counter& counter) {
         if (event.name != counter.name) continue;
         attributes.type = event.type;
         attributes.config = event.config;
-        if (event.type == PERF_TYPE_SOFTWARE || hybrid_pmu_types().empty()) return {attributes};
+        if (event.type == PERF_TYPE_SOFTWARE || !is_hybrid()) return {attributes};
         std::vector<perf_event_attr> per_core_type;
-        for (const std::uint64_t type : hybrid_pmu_types())
-            per_core_type.emplace_back(attributes).config |= type << PERF_PMU_TYPE_SHIFT;
+        for (const CorePmu& pmu : core_pmus())
+            per_core_type.emplace_back(attributes).config |= std::uint64_t{pmu.type} << PERF_PMU_TYPE_SHIFT;
         return per_core_type;
     }
     return {};
@@ -115,7 +96,7 @@ std::vector<perf_event_attr> attributes_of(const Counter& counter) {
 
 std::optional<Encoding> generic_encoding(const std::string& name) {
     std::optional<Encoding> encoding;
-    for (const std::string& term : split(first_line_of(pmu_folder + "cpu/events/" + name).value_or(""), ',')) {
+    for (const std::string& term : split(pmu_file("cpu/events/" + name).value_or(""), ',')) {
         if (!term.starts_with("event=") && !term.starts_with("umask=")) return std::nullopt;
         if (!encoding) encoding.emplace();
         const std::uint64_t number = std::stoull(term.substr(term.find('=') + 1), nullptr, 0);
@@ -124,15 +105,12 @@ std::optional<Encoding> generic_encoding(const std::string& name) {
     return encoding;
 }
 
+perf_event_attr task_timer() { return user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY); }
+
 std::uint32_t pmu_type_of(const perf_event_attr& attributes) {
     if (attributes.type != PERF_TYPE_HARDWARE) return attributes.type;
     const auto core_type = static_cast<std::uint32_t>(attributes.config >> PERF_PMU_TYPE_SHIFT);
     return core_type != 0 ? core_type : std::uint32_t{PERF_TYPE_RAW};
-}
-
-Descriptor open_event(const perf_event_attr& attributes, pid_t pid, int cpu, int leader) {
-    return Descriptor{
-        static_cast<int>(::syscall(SYS_perf_event_open, &attributes, pid, cpu, leader, PERF_FLAG_FD_CLOEXEC))};
 }
 
 Obstacle why_refused(int error_number, const perf_event_attr& attributes, pid_t pid) {

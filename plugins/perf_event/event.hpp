@@ -1,9 +1,7 @@
 #pragma once
 
 #include <countersign/backend.hpp>
-#include <countersign/files.hpp>
-
-#include <linux/perf_event.h>
+#include <countersign/pmus.hpp>
 
 #include <vector>
 
@@ -16,11 +14,11 @@ std::vector<perf_event_attr> attributes_of(const Counter& counter);
 /// What the kernel programs for one of perf's generic events, where it says so in terms of event and umask.
 std::optional<Encoding> generic_encoding(const std::string& name);
 
+/// An event that counts nothing, and is enabled and running whenever its task runs, on any type of core.
+perf_event_attr task_timer();
+
 /// The type number of the PMU that counts an event; only events of one PMU can share a group.
 std::uint32_t pmu_type_of(const perf_event_attr& attributes);
-
-/// An empty descriptor, with `errno` set, if the kernel refuses. The descriptor closes on `exec`.
-Descriptor open_event(const perf_event_attr& attributes, pid_t pid, int cpu, int leader = -1);
 
 /// What `error_number` from `open_event` means on this machine, and what to do about it.
 Obstacle why_refused(int error_number, const perf_event_attr& attributes, pid_t pid);

@@ -2,36 +2,18 @@
 
 #include "changing_threads.hpp"
 
-#include <sched.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 
 namespace countersign::perf {
 namespace {
 
-constexpr std::uint64_t group_format =
-    PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-
-/// A little of everything that a counter could count: instructions, fresh memory and page faults.
-void do_trial_work() {
-    constexpr std::size_t bytes = 16384;
-    void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) return;
-    for (std::size_t i = 0; i < bytes; i += 64) static_cast<volatile char*>(memory)[i] = 1;
-    ::munmap(memory, bytes);
-}
-
-/// What `group` counts over the trial work in this thread; nothing if it does not open.
-std::optional<GroupReading> try_group(const Group& group) {
-    const std::vector<Descriptor> opened = open_group(group, 0, -1);
-    GroupReading before{};
-    GroupReading after{};
-    if (opened.size() < group.size() || !read_group(opened.front().get(), before)) return std::nullopt;
-    do_trial_work();
-    if (!read_group(opened.front().get(), after)) return std::nullopt;
-    after.running_ns -= before.running_ns;
-    return after;
+std::vector<Member> members_for(const Counter& counter, std::size_t index) {
+    std::vector<Member> members;
+    for (const perf_event_attr& attributes : attributes_of(counter))
+        members.emplace_back(Member{index, attributes}).attributes.read_format |= PERF_FORMAT_GROUP;
+    if (members.empty())
+        throw Error{"perf_event does not know '" + counter.name + "'; `countersign list events` shows what it does"};
+    return members;
 }
 
 /// The kernel may accept a group that can never run, for it does not reckon with the watchdog's or a guest's counters.
@@ -53,21 +35,25 @@ void add_fitting_parts(Group group, std::vector<Group>& groups) {
 
 }  // namespace
 
+std::map<std::uint32_t, Group> whole_groups_of(std::span<const Counter> counters) {
+    std::map<std::uint32_t, Group> groups;
+    for (std::size_t index = 0; index < counters.size(); ++index)
+        for (const Member& member : members_for(counters[index], index))
+            groups[pmu_type_of(member.attributes)].push_back(member);
+    return groups;
+}
+
 std::vector<Group> groups_of(const Plan& plan) {
     std::map<std::pair<std::uint32_t, std::uint32_t>, Group> planned;
     std::vector<Group> groups;
     for (std::size_t index = 0; index < plan.counters.size(); ++index) {
         const Counter& counter = plan.counters[index];
-        const std::vector<perf_event_attr> descriptions = attributes_of(counter);
-        if (descriptions.empty())
-            throw Error{"perf_event does not know '" + counter.name +
-                        "'; `countersign list events` shows what it does"};
-        for (perf_event_attr attributes : descriptions) {
-            attributes.read_format = group_format;
+        for (const Member& member : members_for(counter, index)) {
+            const perf_event_attr& attributes = member.attributes;
             Group& group =
                 planned[{attributes.type == PERF_TYPE_SOFTWARE ? 0 : counter.group, pmu_type_of(attributes)}];
             if (group.size() == GroupReading::most_members) add_fitting_parts(std::exchange(group, {}), groups);
-            group.push_back({index, attributes});
+            group.push_back(member);
         }
     }
     for (auto& [key, group] : planned) add_fitting_parts(std::move(group), groups);
@@ -89,15 +75,15 @@ bool read_group(int leader, GroupReading& reading) noexcept {
     return read_leader(leader, &reading, sizeof reading) > 0;
 }
 
-bool pmu_reads_zero() {
-    static const bool reads_zero = [] {
-        const std::vector<Group> groups = groups_of({.counters = {{.name = "instructions"}}});
-        return std::ranges::any_of(groups, [](const Group& group) {
-            const std::optional<GroupReading> reading = try_group(group);
-            return reading && reading->running_ns > 0 && reading->counts[0] == 0;
-        });
-    }();
-    return reads_zero;
+std::optional<GroupReading> try_group(const Group& group, void (*work)()) {
+    const std::vector<Descriptor> opened = open_group(group, 0, -1);
+    GroupReading before{};
+    GroupReading after{};
+    if (opened.size() < group.size() || !read_group(opened.front().get(), before)) return std::nullopt;
+    work();
+    if (!read_group(opened.front().get(), after)) return std::nullopt;
+    after.running_ns -= before.running_ns;
+    return after;
 }
 
 }  // namespace countersign::perf

@@ -20,6 +20,9 @@ using Group = std::vector<Member>;
 /// Every member's `read_format` suits `read_group`. Throws Error for a counter that the kernel does not know.
 std::vector<Group> groups_of(const Plan& plan);
 
+/// Likewise, but one group for each PMU, by its type, however large that is.
+std::map<std::uint32_t, Group> whole_groups_of(std::span<const Counter> counters);
+
 /// Opens the members in order. If the kernel refuses one, the result is shorter than `group` and `errno` says why.
 std::vector<Descriptor> open_group(const Group& group, pid_t pid, int cpu);
 
@@ -35,7 +38,7 @@ struct GroupReading {
 /// False if the kernel has no totals for the group.
 bool read_group(int leader, GroupReading& reading) noexcept;
 
-/// Whether the PMU counts at all. Some virtual machines open hardware events, run them, and always read 0.
-bool pmu_reads_zero();
+/// What `group` counts while this thread does `work`; nothing if it does not open, or is pinned and cannot run.
+std::optional<GroupReading> try_group(const Group& group, void (*work)() = [] {});
 
 }  // namespace countersign::perf

@@ -34,6 +34,10 @@ struct LostRecord {
     perf_event_header header;
     std::uint64_t id, count;
 };
+struct ThrottleRecord {
+    perf_event_header header;
+    std::uint64_t time, id;
+};
 /// Ends every record but a sample.
 struct RecordTrailer {
     std::uint64_t time, id;
@@ -116,7 +120,9 @@ void SampleLog::apply(std::string_view record) {
             totals_.lost += decoded<std::uint64_t>(record.substr(sizeof(perf_event_header)));
             return;
         case PERF_RECORD_THROTTLE:
-            totals_.throttled = true;
+            if (const auto counter = counter_of_id_.find(decoded<ThrottleRecord>(record).id);
+                counter != counter_of_id_.end())
+                totals_.throttled.insert(counter->second);
             return;
         default:
             return;

@@ -6,6 +6,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <string_view>
 
 namespace countersign::perf {
@@ -22,7 +23,8 @@ public:
         std::vector<std::uint64_t> samples;
         std::vector<std::uint64_t> exact_samples;
         std::uint64_t lost = 0;
-        bool throttled = false;
+        /// The counters that the kernel stopped for a while, because they interrupted too often.
+        std::set<std::size_t> throttled;
     };
 
     explicit SampleLog(std::size_t counters);

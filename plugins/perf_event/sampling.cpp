@@ -1,16 +1,14 @@
 #include "sampling.hpp"
 
+#include "counting.hpp"
 #include "descriptor_room.hpp"
-#include "event.hpp"
-#include "sample_log.hpp"
+#include "groups.hpp"
+#include "sample_notes.hpp"
 #include "sample_ring.hpp"
-
-#include <countersign/text.hpp>
 
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <sys/sysinfo.h>
 
 #include <bit>
 #include <cmath>
@@ -22,17 +20,39 @@ namespace countersign::perf {
 namespace {
 
 /// The periods are prime, so that they do not fall in step with a loop.
-std::uint64_t default_period(const Counter& counter) {
-    if (counter.name == "page_faults" || counter.name == "context_switches") return 1;
-    if (counter.name == "task_clock") return 250'007;
-    const bool is_frequent = counter.name == "cycles" || counter.name == "instructions" || counter.name == "branches";
-    return is_frequent ? 1'000'003 : 10'007;
+std::uint64_t default_period(const std::string& event) {
+    if (event == "page_faults" || event == "context_switches") return 1;
+    if (event == "task_clock") return 250'007;
+    return event == "cycles" || event == "instructions" || event == "branches" ? 1'000'003 : 10'007;
 }
 
-Tally tally_of(const Descriptor& event) {
-    std::array<std::uint64_t, 3> reply{};
-    if (::read(event.get(), reply.data(), sizeof reply) != sizeof reply) throw os_error("cannot read a counter", errno);
-    return {reply[0], reply[1], reply[2]};
+/// By counter. One that several events share gets the longest.
+std::vector<std::uint64_t> periods_for(const Plan& plan) {
+    const auto chosen = plan.options.find("period");
+    std::vector<std::uint64_t> periods(plan.counters.size(),
+                                       chosen != plan.options.end() ? std::stoull(chosen->second) : 0);
+    if (chosen != plan.options.end()) return periods;
+    for (const PlannedEvent& event : plan.events)
+        for (const Term& term : event.terms)
+            periods[term.counter] = std::max(periods[term.counter], default_period(event.name));
+    std::ranges::replace(periods, 0U, default_period(""));
+    return periods;
+}
+
+Tally checked_tally_of(const Descriptor& event) {
+    if (const std::optional<Tally> tally = tally_of(event)) return *tally;
+    throw os_error("cannot read a counter", errno);
+}
+
+/// The kernel stops a sampling counter while it throttles it, so the totals come from plain counters beside those.
+/// Null if the PMU has no room for both and for a region's as well.
+std::unique_ptr<Counting> plain_counting_beside(const Plan& plan) {
+    Plan thrice;
+    for (const Counter& counter : plan.counters) {
+        if (counter.encoding && counter.encoding->sampled_only) return nullptr;
+        thrice.counters.insert(thrice.counters.end(), 3, counter);
+    }
+    return groups_of(thrice).size() == whole_groups_of(plan.counters).size() ? make_counting(plan) : nullptr;
 }
 
 perf_event_attr prepared_for_sampling(perf_event_attr attributes) {
@@ -41,30 +61,33 @@ perf_event_attr prepared_for_sampling(perf_event_attr attributes) {
     // Before Linux 6.3, PEBS stamps by another clock than the records of mappings, which then seem to be gone.
     attributes.use_clockid = 1;
     attributes.clockid = CLOCK_MONOTONIC;
-    attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     return attributes;
 }
 
-/// The kernel has no way to ask what precision an event supports, so this tries each, from the highest.
-Descriptor open_most_precise(perf_event_attr attributes, pid_t pid, int cpu, bool is_alone) {
+/// Before Ice Lake the kernel accepts precision for any event, and one that lacks it then gives no samples. For the
+/// generic events and those of fixed counters it has precise stand-ins.
+bool may_be_precise(const Counter& counter) {
+    const std::optional<Encoding>& encoding = counter.encoding;
+    return !encoding || encoding->precise || encoding->sampled_only ||
+           (encoding->fixed && (encoding->config & 0xffU) != 0);
+}
+
+/// The kernel has no way to ask what precision a machine supports, so this tries each, from `most` down.
+Descriptor open_most_precise(perf_event_attr attributes, pid_t pid, int cpu, std::uint64_t most) {
     const std::uint64_t least = attributes.precise_ip;
-    // Level 3 is no more exact than 2, and on recent Intel cores it confines an event to one counter.
-    const std::uint64_t most = attributes.type == PERF_TYPE_SOFTWARE ? 0 : is_alone ? 3 : 2;
     for (attributes.precise_ip = most;; --attributes.precise_ip)
         if (Descriptor event = open_event(attributes, pid, cpu); event || attributes.precise_ip == least) return event;
 }
 
 class PerfSampling : public Counting {
 public:
-    explicit PerfSampling(const Plan& plan) : plan_{plan}, log_{plan.counters.size()} {
+    explicit PerfSampling(const Plan& plan) : plan_{plan}, periods_{periods_for(plan)}, log_{plan.counters.size()} {
         for (const PlannedEvent& event : plan.events)
             if (std::ranges::any_of(event.terms, [](Term term) { return term.sign < 0; }))
                 throw Error{
                     Obstacle{"'" + event.name + "' is a difference of counters on this CPU, so it cannot be sampled",
                              "record one of the CPU's native events, or use -b simulator"}};
-        const auto chosen = plan.options.find("period");
-        for (const Counter& counter : plan.counters)
-            periods_.push_back(chosen != plan.options.end() ? std::stoull(chosen->second) : default_period(counter));
+        plain_ = plain_counting_beside(plan);
     }
     PerfSampling(const PerfSampling&) = delete;
     PerfSampling& operator=(const PerfSampling&) = delete;
@@ -74,15 +97,19 @@ public:
         if (target.kind != Target::Kind::command)
             throw Error{Obstacle{"only a command can be sampled", "give the program after `--`"}};
         if (!stop_) throw os_error("cannot start sampling", errno);
-        room_.make_for(::get_nprocs_conf() * (1 + plan_.counters.size()));
+        // A task's event opens on an offline CPU too, but only the online ones add to what may be locked.
+        const std::vector<int> cpus = online_cpus();
+        room_.make_for((cpus.size() + 2) * (1 + plan_.counters.size()));
         // Events that follow children and threads can only be mapped if each is bound to one CPU.
-        for (int cpu = 0; cpu < ::get_nprocs_conf(); ++cpu) open_tracker(target.pid, cpu);
+        for (const int cpu : cpus) open_tracker(target.pid, cpu);
         map_rings();
         for (std::size_t counter = 0; counter < plan_.counters.size(); ++counter) open_counter(counter, target.pid);
+        if (plain_) plain_->start(target);
         reader_ = std::async(std::launch::async, [this] { read_until_stopped(); });
     }
 
-    Outcome finish(int /*exit_status*/) override {
+    Outcome finish(int exit_status) override {
+        if (plain_) plain_->finish(exit_status);
         for (const Sampler& sampler : samplers_) ::ioctl(sampler.event.get(), PERF_EVENT_IOC_DISABLE, 0);
         for (const Tracker& tracker : trackers_) ::ioctl(tracker.event.get(), PERF_EVENT_IOC_DISABLE, 0);
         ::eventfd_write(stop_.get(), 1);
@@ -96,11 +123,15 @@ public:
                 const double turns = own[i].running_ns > 0 ? ratio(own[i].enabled_ns, own[i].running_ns) : 1;
                 row.counts[i] = std::llround(static_cast<double>(row.counts[i] * periods_[i]) * turns);
             }
-        describe(outcome, own);
+        describe_samples(outcome, plan_, log_.totals(), periods_, plain_ ? plain_->read() : own);
+        if (plain_) return outcome;
+        for (const std::size_t counter : log_.totals().throttled)
+            outcome.missing[counter] = {"the kernel throttled its sampling, which stops the count too",
+                                        "raise --period, or record fewer events"};
         return outcome;
     }
 
-    std::vector<Tally> read() override { return tallies(true); }
+    std::vector<Tally> read() override { return plain_ ? plain_->read() : tallies(true); }
 
 private:
     /// Reports mappings and forks on one CPU, owns its ring, and runs whenever the program runs there.
@@ -119,14 +150,11 @@ private:
     }
 
     void open_tracker(pid_t pid, int cpu) {
-        perf_event_attr attributes = prepared_for_sampling(attributes_of({.name = "page_faults"}).front());
-        attributes.config = PERF_COUNT_SW_DUMMY;
+        perf_event_attr attributes = prepared_for_sampling(task_timer());
         attributes.mmap = attributes.mmap2 = attributes.mmap_data = attributes.comm = attributes.task = 1;
         attributes.watermark = 1;
         attributes.wakeup_watermark = wakeup_bytes;
         Descriptor event = open_event(attributes, pid, cpu);
-        const bool is_offline = !event && errno == ENODEV;
-        if (is_offline) return;
         if (!event) throw Error{"perf_event cannot sample: " + why_refused(errno, attributes, pid).text()};
         trackers_.push_back({cpu, std::move(event)});
     }
@@ -153,8 +181,11 @@ private:
         for (perf_event_attr attributes : attributes_of(plan_.counters[counter])) {
             attributes = prepared_for_sampling(attributes);
             attributes.sample_period = periods_[counter];
+            const bool is_precise = attributes.type != PERF_TYPE_SOFTWARE && may_be_precise(plan_.counters[counter]);
+            // Level 3 is no more exact than 2, and on recent Intel cores it confines an event to one counter.
+            const std::uint64_t precision = !is_precise ? 0 : plan_.counters.size() == 1 ? 3 : 2;
             for (std::size_t i = 0; i < trackers_.size(); ++i) {
-                Descriptor event = open_most_precise(attributes, pid, trackers_[i].cpu, plan_.counters.size() == 1);
+                Descriptor event = open_most_precise(attributes, pid, trackers_[i].cpu, precision);
                 if (!event) {
                     const int error = errno;
                     why = error == EOPNOTSUPP ? Obstacle{"this PMU raises no overflow interrupts", "use -b simulator"}
@@ -192,10 +223,10 @@ private:
     [[nodiscard]] std::vector<Tally> tallies(bool wanted_everywhere) const {
         std::vector<std::uint64_t> time_on_cpu;
         time_on_cpu.reserve(trackers_.size());
-        for (const Tracker& tracker : trackers_) time_on_cpu.push_back(tally_of(tracker.event).running_ns);
+        for (const Tracker& tracker : trackers_) time_on_cpu.push_back(checked_tally_of(tracker.event).running_ns);
         std::vector<Tally> totals(plan_.counters.size());
         for (const Sampler& sampler : samplers_) {
-            const Tally tally = tally_of(sampler.event);
+            const Tally tally = checked_tally_of(sampler.event);
             totals[sampler.counter] += {tally.count, time_on_cpu[sampler.tracker], tally.running_ns};
         }
         for (Tally& total : totals) {
@@ -204,34 +235,6 @@ private:
             if (total.running_ns > total.enabled_ns - total.enabled_ns / 1000) total.enabled_ns = total.running_ns;
         }
         return totals;
-    }
-
-    void describe(Outcome& outcome, const std::vector<Tally>& own) const {
-        constexpr std::uint64_t few_samples = 100;
-        const SampleLog::Totals& totals = log_.totals();
-        std::vector<std::string> periods;
-        std::vector<std::string> skidding;
-        for (std::size_t i = 0; i < periods_.size(); ++i) {
-            const std::string& name = plan_.counters[i].name;
-            const std::uint64_t samples = totals.samples[i];
-            periods.push_back(std::to_string(periods_[i]) + (periods_.size() > 1 ? " for " + name : ""));
-            if (name != "page_faults" && (samples == 0 || totals.exact_samples[i] < samples)) skidding.push_back(name);
-            if (samples < few_samples && periods_[i] > 1)
-                outcome.caveats.push_back(name + " has only " + std::to_string(samples) +
-                                          " samples, so its shares are rough; lower --period");
-            // The kernel announces a loss only with the next record that fits, so the last one shows only here.
-            else if (const double covered = ratio(samples * periods_[i], own[i].count); covered < 0.95)
-                outcome.caveats.push_back("samples cover only " + std::to_string(std::lround(100 * covered)) + "% of " +
-                                          name + ", so its sites add up to less than its total");
-        }
-        outcome.settings = {{"period", joined(periods, ", ")},
-                            {"samples", std::to_string(std::reduce(totals.samples.begin(), totals.samples.end()))},
-                            {"lost_samples", std::to_string(totals.lost)},
-                            {"skid", skidding.empty() ? "none" : "possible for " + joined(skidding, ", ")}};
-        if (totals.lost > 0)
-            outcome.caveats.push_back(std::to_string(totals.lost) + " samples were lost; raise --period");
-        if (totals.throttled)
-            outcome.caveats.emplace_back("the kernel throttled sampling, so busy phases have too few; raise --period");
     }
 
     /// How much a ring holds before the reader is woken.
@@ -244,6 +247,7 @@ private:
     std::vector<Tracker> trackers_;
     std::vector<SampleRing> rings_;
     std::vector<Sampler> samplers_;
+    std::unique_ptr<Counting> plain_;
     Descriptor stop_{::eventfd(0, EFD_CLOEXEC)};
     /// Last, so that it ends before what it reads goes.
     std::future<void> reader_;

@@ -7,7 +7,6 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <set>
 
 namespace countersign::perf {
 namespace {
@@ -17,17 +16,12 @@ bool is_hardware(const Group& group) { return group.front().attributes.type != P
 /// One pinned group per PMU, which the kernel serves before the whole command's counters. Nothing if the plan's
 /// hardware counters have to take turns.
 std::optional<std::vector<Group>> pinned_groups(const Plan& plan) {
-    std::map<std::uint32_t, Group> by_pmu;
-    std::set<std::uint32_t> hardware_groups;
-    for (std::size_t index = 0; index < plan.counters.size(); ++index) {
-        for (Group& alone : groups_of({.counters = {plan.counters[index]}})) {
-            if (is_hardware(alone)) hardware_groups.insert(plan.counters[index].group);
-            by_pmu[pmu_type_of(alone.front().attributes)].push_back({index, alone.front().attributes});
-        }
-    }
-    if (hardware_groups.size() > 1) return std::nullopt;
     std::vector<Group> groups;
-    for (auto& [pmu, group] : by_pmu) {
+    for (auto& [pmu, group] : whole_groups_of(plan.counters)) {
+        const auto is_with_leader = [&, leader = group.front().counter](const Member& member) {
+            return plan.counters[member.counter].group == plan.counters[leader].group;
+        };
+        if (is_hardware(group) && !std::ranges::all_of(group, is_with_leader)) return std::nullopt;
         if (group.size() > GroupReading::most_members) return std::nullopt;
         group.front().attributes.pinned = is_hardware(group);
         groups.push_back(std::move(group));
@@ -46,10 +40,12 @@ Obstacle descriptor_shortage(std::size_t per_thread) {
 class PerfSnapshotter final : public Snapshotter {
 public:
     PerfSnapshotter(const Plan& plan, std::vector<Group> groups, Coverage coverage) {
-        const bool hybrid = std::ranges::any_of(groups, [](const Group& group) {
-            return is_hardware(group) && pmu_type_of(group.front().attributes) != PERF_TYPE_RAW;
-        });
+        const bool hybrid = std::ranges::any_of(groups, is_hardware) && is_hybrid();
+        const auto pinned =
+            std::ranges::count_if(groups, [](const Group& group) { return group.front().attributes.pinned != 0; });
+        is_pinned_ = pinned > 0;
         adding_ = hybrid || coverage == Coverage::process;
+        if (hybrid && pinned == std::ssize(core_pmus())) follow_core_types(groups);
         for (Group& group : groups) {
             for (Member& member : group) {
                 member.attributes.read_format |= PERF_FORMAT_ID;
@@ -70,6 +66,13 @@ public:
         return only_unmapped_ != nullptr ? read_only_group(totals.data()) : read_each_group(totals);
     }
 
+    [[nodiscard]] bool is_pinned() const noexcept override { return is_pinned_; }
+    bool read_with_times(std::span<Tally> totals) noexcept override {
+        std::ranges::fill(totals, Tally{});
+        return std::ranges::all_of(running_,
+                                   [&](const RunningGroup& group) { return group.read<true>(totals.data()); });
+    }
+
 private:
     // These are not inlined, so that a read in user space needs no stack frame.
     [[gnu::noinline]] bool read_only_group(Tally* totals) const noexcept { return only_unmapped_->read<false>(totals); }
@@ -79,7 +82,22 @@ private:
             if (group.has_pages() && group.read_pages(totals.data())) continue;
             if (!(adding_ ? group.read<true>(totals.data()) : group.read<false>(totals.data()))) return false;
         }
+        std::uint64_t task_ns = 0;
+        for (const std::size_t counter : one_counter_per_type_) task_ns += totals[counter].running_ns;
+        for (const std::size_t counter : counters_of_types_) totals[counter].enabled_ns = task_ns;
         return true;
+    }
+
+    /// A group that is pinned on each type of core runs whenever the task does. So the groups' times running add up to
+    /// its time exactly, where their times enabled, being read one after another, would not.
+    void follow_core_types(const std::vector<Group>& groups) {
+        for (const Group& group : groups) {
+            if (!is_hardware(group)) continue;
+            // A generic event is one counter for all types, and so already has the sum.
+            if (std::ranges::count(one_counter_per_type_, group.front().counter) == 0)
+                one_counter_per_type_.push_back(group.front().counter);
+            for (const Member& member : group) counters_of_types_.push_back(member.counter);
+        }
     }
 
     /// The mapped page gives neither other threads' counts nor the current times that scaling needs.
@@ -127,6 +145,10 @@ private:
     const RunningGroup* only_unmapped_ = nullptr;
     /// Several groups contribute to one counter.
     bool adding_ = false;
+    bool is_pinned_ = false;
+    /// Both are empty unless a group is pinned on each type of core of a hybrid CPU.
+    std::vector<std::size_t> one_counter_per_type_;
+    std::vector<std::size_t> counters_of_types_;
 };
 
 }  // namespace

@@ -83,6 +83,11 @@ public:
     virtual bool read(std::span<Tally> totals) noexcept = 0;
     /// Why the last read failed, if the backend knows: the reason, then "; " and the remedy.
     [[nodiscard]] virtual std::string why_lost() const { return {}; }
+    /// Whether its counters stay on the PMU, where they may displace those that count the whole command.
+    [[nodiscard]] virtual bool is_pinned() const noexcept { return false; }
+    /// Like `read`, but any thread may call it, and the times running are current. With it, the core can add to the
+    /// command's totals what pinned counters counted in their place.
+    virtual bool read_with_times(std::span<Tally> /*totals*/) noexcept { return false; }
 };
 
 /// One count from a file that another tool saved.

@@ -29,6 +29,8 @@ struct Encoding {
     std::optional<std::uint32_t> fixed;
     /// It counts only while precise sampling is on, as a load-latency event does.
     bool sampled_only = false;
+    /// The CPU can say exactly which instruction caused it.
+    bool precise = false;
 
     bool operator==(const Encoding&) const = default;
 
@@ -38,7 +40,8 @@ struct Encoding {
                           field("pmu", &Encoding::pmu),
                           field("counters", &Encoding::counters),
                           field("fixed", &Encoding::fixed),
-                          field("sampled_only", &Encoding::sampled_only)};
+                          field("sampled_only", &Encoding::sampled_only),
+                          field("precise", &Encoding::precise)};
     }
 };
 
@@ -74,10 +77,12 @@ struct PlannedEvent {
     std::vector<Term> terms;
     /// What it really counts on this CPU, in a few words. Readings that differ here are not comparable.
     std::string meaning;
+    /// It has not been seen to count, on a machine that may filter events. A 0 then proves nothing.
+    bool unproven = false;
 
     static constexpr auto fields() {
         return std::tuple{required_field("name", &PlannedEvent::name), required_field("terms", &PlannedEvent::terms),
-                          field("meaning", &PlannedEvent::meaning)};
+                          field("meaning", &PlannedEvent::meaning), field("unproven", &PlannedEvent::unproven)};
     }
 };
 
@@ -117,7 +122,8 @@ struct Tally {
 };
 
 /// The value of `event` from one tally per counter of `plan`: summed over terms and core types, scaled where
-/// multiplexed, and `unavailable` if a counter never ran. `exact` is the quality of a count that needs no scaling.
+/// multiplexed, and `unavailable` if a counter never ran or an unproven event read 0. `exact` is the quality of a count
+/// that needs no scaling.
 [[nodiscard]] COUNTERSIGN_API Value value_of(const PlannedEvent& event, const Plan& plan,
                                              std::span<const Tally> tallies, Quality exact);
 

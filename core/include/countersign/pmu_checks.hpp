@@ -1,12 +1,7 @@
 #pragma once
 
-#include <countersign/files.hpp>
-#include <countersign/plan.hpp>
+#include <countersign/pmus.hpp>
 
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
-
-#include <array>
 #include <cmath>
 
 // Checks on a tool that programs the PMU for us. Such tools report a dead or multiplexed counter as if all were well.
@@ -38,24 +33,18 @@ class PmuWitness {
 public:
     /// Follows `pid` (0 for this thread) and its later children. Open it after the tool's counters, pinned if they are.
     PmuWitness(pid_t pid, bool pinned) {
-        perf_event_attr attributes{};
-        attributes.type = PERF_TYPE_HARDWARE;
-        attributes.size = sizeof attributes;
-        attributes.config = PERF_COUNT_HW_INSTRUCTIONS;
-        attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        perf_event_attr attributes = user_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
         attributes.pinned = pinned;
-        attributes.inherit = attributes.exclude_kernel = attributes.exclude_hv = 1;
-        event_ = Descriptor{
-            static_cast<int>(::syscall(SYS_perf_event_open, &attributes, pid, -1, -1, PERF_FLAG_FD_CLOEXEC))};
+        attributes.inherit = 1;
+        event_ = open_event(attributes, pid, -1);
     }
 
     /// Why `tool`'s counts so far are too low, or nothing if the PMU was theirs throughout.
     [[nodiscard]] std::optional<Obstacle> objection(const std::string& tool) const {
         const std::string remedy = "stop other users of the PMU, or use -b perf_event, which scales";
-        std::array<std::uint64_t, 3> words{};
-        if (::read(event_.get(), words.data(), sizeof words) != sizeof words)
-            return Obstacle{"no counter was free to check that " + tool + "'s were not multiplexed", remedy};
-        const auto [count, enabled_ns, running_ns] = words;
+        const std::optional<Tally> tally = tally_of(event_);
+        if (!tally) return Obstacle{"no counter was free to check that " + tool + "'s were not multiplexed", remedy};
+        const auto [count, enabled_ns, running_ns] = *tally;
         if (running_ns >= enabled_ns) return std::nullopt;
         return Obstacle{
             "the counters were multiplexed and ran for " +
