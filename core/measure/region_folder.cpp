@@ -6,7 +6,6 @@
 
 #include <filesystem>
 
-#include "measure/region_reader.hpp"
 #include "runtime/offer.hpp"
 #include "runtime/overhead.hpp"
 
@@ -96,10 +95,16 @@ void offer_regions(Launch& launch, const Plan& plan, const CounterBackend& backe
     launch.environment[region_folder_variable] = launch.scratch;
 }
 
-void collect_regions(Run& run, const std::string& scratch, const Plan& plan, const CounterBackend& backend) {
+RegionReport read_regions(const std::string& scratch, const Plan& plan) {
+    return read_region_files(scratch, plan.counters.size() + (is_timed(plan) ? 1 : 0));
+}
+
+void collect_regions(Run& run, const RegionReport& report, const Plan& plan, const CounterBackend& backend) {
     const bool timed = is_timed(plan);
-    const Plan offered = timed ? with_elapsed(plan) : plan;
-    const RegionReport report = read_region_files(scratch, offered.counters.size());
+    Plan offered = timed ? with_elapsed(plan) : plan;
+    // A total that has a value proves the event, so that a region's 0 is a true one.
+    for (PlannedEvent& event : offered.events)
+        if (const Reading* total = event.unproven ? run.reading(event.name) : nullptr) event.unproven = !total->value;
     const Quality exact = backend.traits().simulates ? Quality::simulated : Quality::counted;
     const auto add_rows = [&](const Slice& slice, const RegionSums& sums) {
         run.regions.push_back({slice, sums.calls});

@@ -6,6 +6,8 @@
 
 #include <string>
 
+#include "measure/region_reader.hpp"
+
 namespace countersign {
 
 /// Before the fork: puts the plan in `launch.scratch` and names that folder in `launch.environment`, so that markers
@@ -13,8 +15,11 @@ namespace countersign {
 void offer_regions(Launch& launch, const Plan& plan, const CounterBackend& backend, const Plugins& plugins,
                    const std::string& request_cpu, const std::vector<std::string>& config_folders);
 
-/// After reaping: adds each region's calls, readings (totals, then threads) and caveats to `run`. It fills in the
+/// After reaping: what the program's processes have left in `scratch`.
+[[nodiscard]] RegionReport read_regions(const std::string& scratch, const Plan& plan);
+
+/// Adds each region's calls, readings (totals, then threads) and caveats to `run`. It fills in the
 /// slice, event, value and overhead of the plan's events; the caller describes them and adds the uncountable ones.
-void collect_regions(Run& run, const std::string& scratch, const Plan& plan, const CounterBackend& backend);
+void collect_regions(Run& run, const RegionReport& report, const Plan& plan, const CounterBackend& backend);
 
 }  // namespace countersign

@@ -26,6 +26,8 @@ struct ProcessRecords {
     std::map<std::uint32_t, records::Meter*> meters;
     std::map<std::uint32_t, std::string> problems;
     std::vector<records::Region*> regions;
+    bool has_pinned = false;
+    std::vector<records::Held*> held;
 };
 
 /// False if a record does not fit its place.
@@ -41,6 +43,9 @@ bool index_records(ProcessRecords& file, std::size_t counters) {
         } else if (record->kind == records::Kind::problem) {
             if (sizeof(records::Problem) + record->text_bytes > record->bytes) return false;
             file.problems[record->meter].assign(static_cast<records::Problem*>(record)->text(), record->text_bytes);
+        } else if (record->kind == records::Kind::held) {
+            if (records::Held::size(counters) > record->bytes) return false;
+            file.held.push_back(static_cast<records::Held*>(record));
         } else if (record->kind == records::Kind::region) {
             if (records::Region::size(record->text_bytes, counters) > record->bytes) return false;
             if (!file.meters.contains(record->meter)) return false;
@@ -60,6 +65,7 @@ std::optional<std::string> load_records(ProcessRecords& file, const std::string&
     if (header.format != region_format)
         return "a process uses another version of libcountersign, so its regions are missing; link it with this one";
     file.process = header.process;
+    file.has_pinned = header.has_pinned != 0;
     if (!index_records(file, counters)) return "a process overwrote the record of its regions, so some are missing";
     if (header.growth_error != 0)
         return os_error("some regions are missing, because a process could not save them", header.growth_error, room)
@@ -100,7 +106,7 @@ void RegionSums::add(const RegionSums& other) {
 }
 
 RegionReport read_region_files(const std::string& folder, std::size_t counters) {
-    RegionReport report;
+    RegionReport report{.held = std::vector<Tally>(counters)};
     std::vector<std::unique_ptr<ProcessRecords>> files;
     std::error_code unlisted;
     for (const auto& entry : std::filesystem::directory_iterator{folder, unlisted}) {
@@ -117,6 +123,9 @@ RegionReport read_region_files(const std::string& folder, std::size_t counters) 
     std::unordered_map<std::string_view, std::size_t> places;
     std::set<std::int64_t> threads;
     for (const auto& file : files) {
+        report.has_pinned |= file->has_pinned;
+        for (records::Held* held : file->held)
+            for (std::size_t i = 0; i < counters; ++i) report.held[i] += held->tallies()[i];
         std::unordered_map<std::string_view, std::size_t> entrants;
         for (records::Region* region : file->regions) ++entrants[region->name()];
         for (records::Region* region : file->regions) {

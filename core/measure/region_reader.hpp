@@ -40,6 +40,10 @@ struct RegionReport {
     std::vector<std::int64_t> threads;
     /// Why some process's regions are missing.
     std::vector<std::string> caveats;
+    /// Some process pinned counters to the PMU.
+    bool has_pinned = false;
+    /// What those counted in all, inside regions and out, as far as their processes could tell. One per counter.
+    std::vector<Tally> held;
 };
 
 /// Reads every process's region file in `folder`. The program could write to them, so nothing in them is trusted.

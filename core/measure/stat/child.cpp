@@ -85,6 +85,14 @@ void pin(pid_t pid, const std::vector<int>& cpus) {
                        "choose one that `taskset -cp $$` lists");
 }
 
+Usage usage_between(const rusage& start, const rusage& end) {
+    const auto time = [](const timeval& value) {
+        return std::chrono::seconds{value.tv_sec} + std::chrono::microseconds{value.tv_usec};
+    };
+    return {time(end.ru_utime) - time(start.ru_utime), time(end.ru_stime) - time(start.ru_stime),
+            static_cast<std::uint64_t>(end.ru_minflt + end.ru_majflt - start.ru_minflt - start.ru_majflt)};
+}
+
 }  // namespace
 
 Launch launch_for(const Command& command) {
@@ -141,6 +149,8 @@ Child::Child(const Launch& launch, const Command& streams) : executable_{launch.
         if (redirection) ::dup2(redirection.get(), stream);
         ++stream;
     }
+    ::getrusage(RUSAGE_SELF, &at_release_);
+    ::send(ends[1], &at_release_, sizeof at_release_, MSG_NOSIGNAL);
     execute(executable_.c_str());
     const int error = errno;
     ::send(ends[1], &error, sizeof error, MSG_NOSIGNAL);
@@ -155,6 +165,7 @@ Child::~Child() {
 
 void Child::release() {
     ::send(channel_.get(), "g", 1, MSG_NOSIGNAL);
+    TEMP_FAILURE_RETRY(::recv(channel_.get(), &at_release_, sizeof at_release_, MSG_WAITALL));
     // A successful `exec` closes the other end without a word.
     int error = 0;
     if (TEMP_FAILURE_RETRY(::recv(channel_.get(), &error, sizeof error, 0)) > 0) throw cannot_run(executable_, error);
@@ -162,9 +173,11 @@ void Child::release() {
 
 int Child::reap() {
     int status = 0;
+    rusage at_end{};
     const pid_t pid = std::exchange(pid_, -1);
-    if (TEMP_FAILURE_RETRY(::waitpid(pid, &status, 0)) < 0)
+    if (TEMP_FAILURE_RETRY(::wait4(pid, &status, 0, &at_end)) < 0)
         throw os_error("cannot learn how the program ended", errno, "do not ignore SIGCHLD while measuring");
+    usage_ = usage_between(at_release_, at_end);
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

@@ -3,10 +3,19 @@
 #include <countersign/files.hpp>
 #include <countersign/stat.hpp>
 
+#include <sys/resource.h>
+
 namespace countersign {
 
 /// How `command` would be started. Throws LaunchError if its program is not on PATH or cannot be executed.
 Launch launch_for(const Command& command);
+
+/// What a program used, with the descendants that it waited for.
+struct Usage {
+    std::chrono::microseconds user{};
+    std::chrono::microseconds system{};
+    std::uint64_t page_faults = 0;
+};
 
 /// A forked child, held before `exec` until it is released. It is killed and reaped if it outlives this object.
 class Child {
@@ -21,11 +30,15 @@ public:
     void release();
     /// Waits for the end, and gives the exit status, or 128 + signal.
     int reap();
+    /// Once it is reaped: from its release on.
+    [[nodiscard]] const Usage& usage() const { return usage_; }
 
 private:
     std::string executable_;
     Descriptor channel_;
     pid_t pid_ = -1;
+    rusage at_release_{};
+    Usage usage_;
 };
 
 }  // namespace countersign

@@ -1,6 +1,8 @@
 #include "pass.hpp"
 
 #include "child.hpp"
+#include "displacement.hpp"
+#include "exec_witness.hpp"
 #include "measure/foreign_markers.hpp"
 #include "measure/region_folder.hpp"
 #include "tally_rows.hpp"
@@ -30,14 +32,15 @@ void watch_until_end(const StatRequest& request, pid_t child, WallClock::time_po
     watch.runs_until(end);
 }
 
-/// Region counters go first on the PMU. A total that ran only before the first marker says nothing about the whole.
-void withdraw_displaced_totals(Run& run, const Plan& plan) {
-    const auto has_later_group = [](const Counter& counter) { return counter.encoding && counter.group > 1; };
-    if (run.regions.empty() || std::ranges::any_of(plan.counters, has_later_group)) return;
+/// Such a backend's counters belong to the kernel, and follow the command's processes.
+bool follows_tasks(const CounterBackend& backend) {
+    return backend.traits().programs_hardware && backend.traits().scope == Scope::task;
+}
+
+/// Withdraws the totals and the timeline; the regions were counted from inside.
+void withdraw_command_counts(Run& run, const Obstacle& why) {
     for (Reading& reading : run.readings)
-        if (!reading.region && reading.is_total() && reading.running_share.value_or(1) < 0.1)
-            static_cast<Value&>(reading) = Value::missing(
-                {"the regions' counters held the PMU for nearly the whole run", "count fewer events, or use --passes"});
+        if (!reading.region && reading.event != "elapsed") static_cast<Value&>(reading) = Value::missing(why);
 }
 
 }  // namespace
@@ -69,6 +72,8 @@ Run run_pass(const Pass& pass, Run run) {
         if (counts_command) target.pid = child->pid();
     }
     counting->start(target);
+    std::optional<ExecWitness> witness;
+    if (counts_command && follows_tasks(pass.backend)) witness.emplace(target.pid);
     const WallClock::time_point start = WallClock::now();
     const bool was_interrupted_at_start = is_interrupted(request);
     if (child) child->release();
@@ -84,16 +89,23 @@ Run run_pass(const Pass& pass, Run run) {
     if (was_interrupted_at_start && run.exit_status > 128)
         for (std::size_t counter = 0; counter < pass.plan.counters.size(); ++counter)
             outcome.missing[counter] = {"interrupted before the program started"};
-    const std::vector<Tally> totals = counting->read();
+    std::vector<Tally> totals = counting->read();
     if (request.interval) timeline.add(totals, elapsed);
     timeline.hand_on();
+    const RegionReport regions = has_regions ? read_regions(scratch.path(), pass.plan) : RegionReport{};
+    if (regions.has_pinned && totals.size() == pass.plan.counters.size()) {
+        // Counts can be handed on, but samples that were never taken cannot.
+        if (!request.on_profile) add_held_counts(totals, regions, pass.plan);
+        withdraw_displaced(outcome, totals, pass.plan);
+    }
     rows.add(run.readings, totals, outcome.missing, std::nullopt);
+    if (const auto why = witness ? witness->objection(child->usage()) : std::nullopt)
+        withdraw_command_counts(run, *why);
     if (pass.times)
         rows.add_elapsed(run.readings, elapsed - std::chrono::nanoseconds{outcome.preamble_ns}, std::nullopt);
     for (std::string& caveat : outcome.caveats) run.add_caveat(std::move(caveat));
     run.settings.merge(outcome.settings);
-    if (has_regions) collect_regions(run, scratch.path(), pass.plan, pass.backend);
-    withdraw_displaced_totals(run, pass.plan);
+    collect_regions(run, regions, pass.plan, pass.backend);
     rows.describe(run.readings);
     if (request.on_profile) request.on_profile(run, pass.plan, outcome.profile);
     return run;

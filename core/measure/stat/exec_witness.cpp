@@ -1,0 +1,47 @@
+#include "exec_witness.hpp"
+
+#include <countersign/pmus.hpp>
+
+namespace countersign {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Fewer than a dynamically linked program takes to start.
+constexpr std::uint64_t least_unseen_faults = 40;
+/// The kernel divides CPU time into user and system time by sampling, as seldom as every 10 ms.
+constexpr auto user_time_error = 20ms;
+
+Descriptor open_page_faults(pid_t child, bool waits_for_exec) {
+    perf_event_attr attributes = user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+    attributes.inherit = 1;
+    attributes.disabled = attributes.enable_on_exec = waits_for_exec;
+    return open_event(attributes, child, -1);
+}
+
+/// Counters never see the faults that system calls take, nor all of the time in which a process is torn down. That is
+/// system time, though, and less than the time that built the process.
+bool misses_a_program(const Tally& seen, const Usage& usage) {
+    const std::chrono::nanoseconds seen_time{seen.enabled_ns};
+    return usage.page_faults >= seen.count + least_unseen_faults &&
+           (usage.user + usage.system > 2 * seen_time || usage.user > seen_time + seen_time / 20 + user_time_error);
+}
+
+}  // namespace
+
+ExecWitness::ExecWitness(pid_t child)
+    : from_now_{open_page_faults(child, false)}, from_exec_{open_page_faults(child, true)} {}
+
+std::optional<Obstacle> ExecWitness::objection(const Usage& usage) const {
+    const std::optional<Tally> all = tally_of(from_now_);
+    const std::optional<Tally> program = tally_of(from_exec_);
+    if (!all || !program) return std::nullopt;
+    // No program can run without a page fault.
+    const bool is_the_command = program->enabled_ns > 0 && program->count == 0;
+    if (!is_the_command && !misses_a_program(*all, usage)) return std::nullopt;
+    return Obstacle{std::string{"the kernel does not count set-user-ID, set-group-ID or unreadable programs, and "} +
+                        (is_the_command ? "this is one" : "the command seems to have run one"),
+                    "measure a plain copy of it, or put `sudo` before countersign and not after it"};
+}
+
+}  // namespace countersign

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "child.hpp"
+
+namespace countersign {
+
+/// The kernel takes every counter off a process that executes a set-ID or unreadable program, and says nothing. This
+/// finds out by comparing what two software counters saw with the usage that `wait` reports.
+class ExecWitness {
+public:
+    /// Call while the child is held.
+    explicit ExecWitness(pid_t child);
+
+    /// Why the command's totals are not whole, if they are not. It is certain for the command itself. A program that
+    /// the command starts shows only if it took most of the time.
+    [[nodiscard]] std::optional<Obstacle> objection(const Usage& usage) const;
+
+private:
+    Descriptor from_now_;
+    Descriptor from_exec_;
+};
+
+}  // namespace countersign
