@@ -55,11 +55,11 @@ std::string diagnoses_text(const std::vector<Diagnosis>& diagnoses, bool colour)
 }
 
 std::string starter_text(const Context& context, bool colour) {
-    if (context.catalog.unmeasured_host_cpu() != "generic") return {};
-    return '\n' + toned("No CPU file matches this machine", Tone::heading, colour) +
-           "\nSave this starter as ~/.config/countersign/cpus/mine.yaml and fill it in, or use `countersign "
-           "import`.\n\n" +
-           starter_cpu_file(host_identity());
+    if (context.catalog.knows_host()) return {};
+    return '\n' + toned("No CPU file knows this processor", Tone::heading, colour) +
+           "\nOnly its architectural events are counted. `countersign import` makes a file from the vendor's lists.\n"
+           "Or save this starter as ~/.config/countersign/cpus/mine.yaml and fill it in.\n\n" +
+           starter_cpu_file(host_identity(), context.catalog.unmeasured_host_cpu());
 }
 
 int run_doctor(const Arguments& arguments) {

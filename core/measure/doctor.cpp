@@ -1,6 +1,8 @@
 #include <countersign/doctor.hpp>
 #include <countersign/text.hpp>
 
+#include "catalog/events.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -62,6 +64,22 @@ void check_known_answers(Diagnosis& diagnosis, const std::vector<KnownAnswer>& a
     diagnosis.health = diagnosis.obstacle.reason.empty() ? Health::works : Health::limited;
 }
 
+/// Every portable event of the PMU is tried, since a hypervisor may filter any of them.
+std::optional<Obstacle> why_some_are_dead(const CounterBackend& backend, const Context& context) {
+    ScheduleRequest request{.passes = true};
+    for (const PortableEvent& event : portable_events())
+        if (event.source == PortableEvent::Source::pmu) request.selection.events.emplace_back(event.name);
+    std::vector<std::string> names;
+    Obstacle why;
+    for (const UncountableEvent& event : context.catalog.schedule(request, backend).uncountable) {
+        if (!event.dead) continue;
+        names.push_back(event.name);
+        why = event.why;
+    }
+    if (names.empty()) return std::nullopt;
+    return Obstacle{"no " + joined(names, ", ") + ": " + why.reason, why.remedy};
+}
+
 }  // namespace
 
 Diagnosis diagnose(const std::string& backend, const Context& context) {
@@ -80,6 +98,7 @@ Diagnosis diagnose(const std::string& backend, const Context& context) {
         const UncountableEvent* lack = lack_of(schedule, "instructions");
         if (lack == nullptr && lack_of(schedule, "llc.load_misses") != nullptr) lack = lack_of(schedule, "llc.misses");
         if (lack != nullptr) diagnosis.obstacle = {"no cache events: " + lack->why.reason, lack->why.remedy};
+        if (const std::optional<Obstacle> dead = why_some_are_dead(plugin, context)) diagnosis.obstacle = *dead;
         std::erase_if(answers, [&](const KnownAnswer& answer) { return lack_of(schedule, answer.event) != nullptr; });
         if (!answers.empty()) check_known_answers(diagnosis, answers, context);
     } catch (const Error& error) {

@@ -46,7 +46,7 @@ TEST_F(UnshippedCpu, TakesEventsAsPerfSpellsThem) {
 
 TEST_F(UnshippedCpu, ReportsWhatItsFileLacksAsUnavailable) {
     const countersign::Run run = counted("");
-    EXPECT_EQ(run.reading("llc.misses")->backend, "perf_event");
+    EXPECT_EQ(run.reading("llc.load_misses")->backend, "perf_event");
     EXPECT_EQ(run.reading("l2.load_misses")->quality, Quality::unavailable);
     EXPECT_THAT(run.metric("llc.miss_rate")->reason, HasSubstr("needs l2.load_misses"));
 }

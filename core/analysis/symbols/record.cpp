@@ -18,7 +18,8 @@ Selection default_recording(StatRequest request, const Context& context) {
                 if (planned.name == event &&
                     std::ranges::all_of(planned.terms, [](Term term) { return term.sign > 0; }))
                     return {.events = {event}};
-    return {.events = {"llc.load_misses"}};
+    // A processor without a file of its own has only the architectural event.
+    return {.events = {context.catalog.knows_host() ? "llc.load_misses" : "llc.misses"}};
 }
 
 }  // namespace

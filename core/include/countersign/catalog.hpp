@@ -40,6 +40,8 @@ struct UncountableEvent {
     Obstacle why;
     /// Named in `Selection::events`, rather than needed by a set or a metric.
     bool named = false;
+    /// It opens, and read 0 for work that must cause it.
+    bool dead = false;
 };
 
 /// An event that adds up more counters than can run together, so that passes count it piece by piece.
@@ -86,10 +88,12 @@ struct PmuState {
     bool smt = false;
     /// The kernel's NMI watchdog holds a counter.
     bool watchdog = false;
-    /// How many general counters the processor says it has, where it says.
+    /// How many general counters the processor or the kernel says there are.
     std::optional<std::uint32_t> counters;
-    /// The kernel's PMUs by name, among them "cpu_core" and "cpu_atom" on a hybrid CPU.
+    /// The PMUs of the kinds of core that are online, such as "cpu_core" and "cpu_atom" on a hybrid CPU.
     std::vector<std::string> pmus;
+    /// An event may open, run and never count, as in a virtual machine.
+    bool may_filter = false;
 };
 
 /// `$XDG_CONFIG_HOME/countersign` or `~/.config/countersign`; empty if neither variable is set.
@@ -98,8 +102,9 @@ struct PmuState {
 [[nodiscard]] COUNTERSIGN_API CpuIdentity host_identity();
 /// The value of `match:` in a CPU file for such processors.
 [[nodiscard]] COUNTERSIGN_API std::string match_text(const CpuIdentity& identity);
-/// A CPU file for such processors to fill in, which passes `check` as it is.
-[[nodiscard]] COUNTERSIGN_API std::string starter_cpu_file(const CpuIdentity& identity);
+/// A CPU file for such processors to fill in, which passes `check` as it is. `base` is the file that it extends.
+[[nodiscard]] COUNTERSIGN_API std::string starter_cpu_file(const CpuIdentity& identity,
+                                                           const std::string& base = "generic");
 
 /// One line of `list`.
 struct CatalogEntry {
@@ -144,6 +149,8 @@ public:
     [[nodiscard]] std::string host_cpu() const;
     /// The same without files of measured values: what a new such file should extend.
     [[nodiscard]] std::string unmeasured_host_cpu() const;
+    /// False if that is only "generic" or a vendor's generic file.
+    [[nodiscard]] bool knows_host() const;
 
     [[nodiscard]] std::vector<CatalogEntry> cpus() const;
     [[nodiscard]] std::vector<CatalogEntry> experiments() const;

@@ -73,6 +73,8 @@ std::string Catalog::unmeasured_host_cpu() const {
     return library_->host_files(false).front()->name;
 }
 
+bool Catalog::knows_host() const { return !is_generic(unmeasured_host_cpu()); }
+
 Schedule Catalog::schedule(const ScheduleRequest& request, const CounterBackend& backend) const {
     const auto lock = library_->lock();
     const Traits traits = backend.traits();

@@ -96,10 +96,9 @@ private:
 
     void check_erratum(const Erratum& erratum) {
         for (const std::string& pattern : erratum.events) {
-            const Erratum single{.events = {pattern}};
             bool is_used = false;
             for (const CoreType& type : cpu_.core_types)
-                for (const auto& [key, event] : type.events) is_used |= applies_to(single, event);
+                for (const auto& [key, event] : type.events) is_used |= is_among({&pattern, 1}, event);
             if (!is_used && erratum.place.file == cpu_.place.file)
                 problems_.add(erratum.place.error("erratum '" + erratum.id + "' names unknown event '" + pattern + "'",
                                                   guess_or(pattern, native_names(cpu_), "add it under 'events'")));
@@ -157,7 +156,7 @@ private:
     void check_schedule(const SetDescription& set) {
         Wishes wishes{vocabulary_};
         wishes.add_set(set);
-        const Schedule schedule = plan_schedule(wishes, library_, {.passes = true}, IdealBackend{});
+        const Schedule schedule = plan_schedule(wishes, library_, {.passes = set.priority.empty()}, IdealBackend{});
         for (const UncountableEvent& event : schedule.uncountable)
             if (event.why.reason == no_counter_reason)
                 problems_.add(set.place.error(fmt::format("set '{}' cannot be scheduled on CPU '{}': for '{}', {}",

@@ -93,6 +93,8 @@ struct SetDescription {
     std::string description;
     std::vector<SetMember> events;
     std::vector<SetMember> metrics;
+    /// In lower case. If there are any, the set is cut down to what the PMU counts at once, and these are kept first.
+    std::vector<std::string> priority;
     std::map<std::string, MetricEntry> definitions;
     std::map<std::string, double> constants;
     Place place;
@@ -134,6 +136,8 @@ struct CpuDescription {
     std::vector<CpuMatch> matches;
     /// Event numbers go into `config` as they are, rather than into the fields of x86's event-select register.
     bool arm = false;
+    /// It has only the events that an architecture defines, which mean the same on every kind of core.
+    bool generic = false;
     Caches caches;
     bool caches_measured = false;
     std::optional<double> frequency_hz;
@@ -142,11 +146,16 @@ struct CpuDescription {
     std::map<std::string, double> constants;
     /// At least one.
     std::vector<CoreType> core_types = std::vector<CoreType>(1);
+    /// Native names, as in an erratum, of more events that `do_known_work` causes than those of the portable names.
+    std::vector<std::string> must_count;
     std::map<std::string, Erratum> errata;
     std::map<std::string, MetricEntry> metrics;
     std::map<std::string, SetDescription> sets;
     Place place;
 };
+
+/// Whether a CPU file's name is "generic" or a vendor's, such as "intel-generic".
+[[nodiscard]] inline bool is_generic(std::string_view cpu) { return cpu == "generic" || cpu.ends_with("-generic"); }
 
 /// Lays the CPU file `document` over `base`, which is what it extends. Throws Error at the first fault.
 [[nodiscard]] COUNTERSIGN_API CpuDescription read_cpu(const Yaml& document, CpuDescription base = {});

@@ -137,6 +137,9 @@ CpuDescription read_cpu(const Yaml& document, CpuDescription base) {
     cpu.name = document.at("cpu").text();
     cpu.place = document.at("cpu").place();
     cpu.description = document.text_at("description");
+    cpu.generic = is_generic(cpu.name) || (cpu.generic && document.flag_at("measured"));
+    if (const Yaml* names = document.find("must_count"))
+        std::ranges::move(names->texts(), std::back_inserter(cpu.must_count));
     if (const Yaml* match = document.find("match")) cpu.matches = read_matches(*match);
     if (const Yaml* architecture = document.find("architecture"))
         cpu.arm = architecture->choice(std::array<std::string_view, 2>{"x86", "arm"}) == 1;

@@ -79,6 +79,7 @@ void adopt_constraints(NativeTerm& term, const CoreType& type, bool arm) {
     term.event.alone = like->alone;
     term.event.exclusive = like->exclusive;
     term.event.counters = like->counters;
+    term.event.precise = like->precise;
 }
 
 void finish(NativeTerm& term, const CpuDescription& cpu, const EventSpelling& spelling) {
@@ -251,9 +252,9 @@ bool uses_x86_fields(const NativeEvent& event) {
     return event.umask != 0 || event.cmask != 0 || event.edge || event.inv || event.any || event.equal;
 }
 
-bool applies_to(const Erratum& erratum, const NativeEvent& event) {
+bool is_among(std::span<const std::string> patterns, const NativeEvent& event) {
     const std::string name = lower_case(EventSpelling{event.name}.base);
-    return std::ranges::any_of(erratum.events, [&](const std::string& listed) {
+    return std::ranges::any_of(patterns, [&](const std::string& listed) {
         const std::string pattern = lower_case(listed);
         return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
     });

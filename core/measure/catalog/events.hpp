@@ -74,6 +74,7 @@ struct Resolution {
 /// The native names and aliases of all core types.
 [[nodiscard]] std::vector<std::string> native_names(const CpuDescription& cpu);
 [[nodiscard]] COUNTERSIGN_API bool uses_x86_fields(const NativeEvent& event);
-[[nodiscard]] bool applies_to(const Erratum& erratum, const NativeEvent& event);
+/// A pattern is a native name; one that ends in '*' stands for all that begin so.
+[[nodiscard]] bool is_among(std::span<const std::string> patterns, const NativeEvent& event);
 
 }  // namespace countersign

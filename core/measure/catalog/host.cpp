@@ -1,9 +1,10 @@
 #include "host.hpp"
 
+#include "events.hpp"
+
 #include <countersign/files.hpp>
 #include <countersign/machine.hpp>
-
-#include <sys/auxv.h>
+#include <countersign/pmus.hpp>
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -12,7 +13,6 @@
 
 #include <chrono>
 #include <cstring>
-#include <filesystem>
 #include <set>
 #include <thread>
 
@@ -31,9 +31,42 @@ std::optional<double> measured_tsc_hz() {
 #endif
 }
 
+std::optional<std::uint32_t> counters_by_cpuid() {
+#if defined(__x86_64__)
+    constexpr unsigned performance_monitoring_leaf = 0xa;
+    std::array<unsigned, 4> words{};
+    __get_cpuid(performance_monitoring_leaf, words.data(), &words[1], &words[2], &words[3]);
+    if (const unsigned counters = words[0] >> 8U & 255U; counters > 0) return counters;
+#endif
+    return std::nullopt;
+}
+
+/// AMD's and Arm's drivers tell only by refusing a larger group. This one is never started.
+std::optional<std::uint32_t> counters_by_trial() {
+    perf_event_attr attributes = user_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
+    std::vector<Descriptor> group;
+    while (group.size() < most_counters) {
+        // Arm's driver overlooks a disabled leader, unless it waits for an `exec`.
+        attributes.disabled = attributes.enable_on_exec = group.empty();
+        Descriptor event = open_event(attributes, 0, -1, group.empty() ? -1 : group.front().get());
+        if (!event) return errno == EINVAL && !group.empty() ? std::optional{group.size()} : std::nullopt;
+        group.push_back(std::move(event));
+    }
+    return std::nullopt;
+}
+
+/// Only Arm's kernel has this file.
+std::optional<CpuIdentity> arm_identity() {
+    const auto text = first_line_of("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
+    if (!text) return std::nullopt;
+    const auto midr = static_cast<std::uint32_t>(std::stoull(*text, nullptr, 16));
+    return CpuIdentity{.implementer = midr >> 24U, .part = midr >> 4U & 0xfffU};
+}
+
 }  // namespace
 
 CpuIdentity host_identity() {
+    if (const std::optional<CpuIdentity> arm = arm_identity()) return *arm;
     CpuIdentity identity;
 #if defined(__x86_64__)
     std::array<unsigned, 3> vendor{};
@@ -47,27 +80,18 @@ CpuIdentity host_identity() {
     identity.family = signature >> 8U & 15U;
     if (identity.family >= 6) identity.model |= (signature >> 16U & 15U) << 4U;
     if (identity.family == 15) identity.family += signature >> 20U & 255U;
-#elif defined(__aarch64__)
-    std::uint64_t midr = 0;
-    if ((getauxval(AT_HWCAP) & HWCAP_CPUID) != 0) asm("mrs %0, midr_el1" : "=r"(midr));
-    identity.implementer = midr >> 24U & 0xffU;
-    identity.part = midr >> 4U & 0xfffU;
 #endif
     return identity;
 }
 
 PmuState host_pmu_state() {
     PmuState state{.smt = first_line_of("/sys/devices/system/cpu/smt/active") == "1",
-                   .watchdog = first_line_of("/proc/sys/kernel/nmi_watchdog") == "1"};
-    std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator{"/sys/bus/event_source/devices", ignored})
-        state.pmus.push_back(entry.path().filename());
-#if defined(__x86_64__)
-    constexpr unsigned performance_monitoring_leaf = 0xa;
-    std::array<unsigned, 4> words{};
-    __get_cpuid(performance_monitoring_leaf, words.data(), &words[1], &words[2], &words[3]);
-    if (const unsigned counters = words[0] >> 8U & 255U; counters > 0) state.counters = counters;
-#endif
+                   .watchdog = first_line_of("/proc/sys/kernel/nmi_watchdog") == "1",
+                   .counters = counters_by_cpuid(),
+                   // Arm opens any code, and its guests cannot tell that they are guests.
+                   .may_filter = under_hypervisor() || arm_identity()};
+    if (!state.counters) state.counters = counters_by_trial();
+    for (const CorePmu& pmu : core_pmus()) state.pmus.push_back(pmu.name);
     return state;
 }
 

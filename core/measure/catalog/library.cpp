@@ -138,6 +138,9 @@ const CpuDescription& Library::cpu(const Heading& heading) {
     if (extends == nullptr) return cpus_.emplace(heading.path, read_cpu(document)).first->second;
 
     const Heading* parent = parent_of(heading, extends->text());
+    // What `probe` saved before this processor had a file must not hide the one that it has now.
+    if (parent != nullptr && is_generic(parent->name) && document.flag_at("measured") && heading.fit(identity()))
+        if (const Heading* own = host_files(false).front(); !same_name(own->extends, heading.name)) parent = own;
     std::vector<std::string> names;
     if (parent == nullptr && !same_name(extends->text(), heading.name)) {
         for (const Heading& other : headings()) names.push_back(other.name);

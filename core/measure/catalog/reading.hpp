@@ -10,7 +10,7 @@
 // What the readers of CPU files and sets share.
 namespace countersign {
 
-inline constexpr std::array<std::string_view, 21> cpu_file_keys{"cpu",
+inline constexpr std::array<std::string_view, 22> cpu_file_keys{"cpu",
                                                                 "description",
                                                                 "source",
                                                                 "extends",
@@ -28,6 +28,7 @@ inline constexpr std::array<std::string_view, 21> cpu_file_keys{"cpu",
                                                                 "aliases",
                                                                 "portable",
                                                                 "core_types",
+                                                                "must_count",
                                                                 "errata",
                                                                 "metrics",
                                                                 "sets"};

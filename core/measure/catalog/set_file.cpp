@@ -42,6 +42,16 @@ void read_members(const Yaml& parent, SetMember::When when, SetDescription& set)
     }
 }
 
+void read_priority(const Yaml& list, SetDescription& set) {
+    for (const Yaml& item : list.items()) {
+        const std::string name = lower_case(item.text());
+        if (std::ranges::count(set.events, name, [](const SetMember& event) { return lower_case(event.name); }) == 0)
+            throw item.error("'" + item.text() + "' has priority, but is not among the set's events",
+                             "list it under 'events' too");
+        set.priority.push_back(name);
+    }
+}
+
 }  // namespace
 
 std::span<const Yaml> named_entries(const Yaml& parent, std::string_view key) {
@@ -93,8 +103,8 @@ double read_constant(const Yaml& entry) {
 }
 
 SetDescription read_set(const Yaml& document, bool embedded) {
-    static constexpr std::array<std::string_view, 8> keys{"set",     "description", "source",   "events",
-                                                          "metrics", "constants",   "hardware", "simulated"};
+    static constexpr std::array<std::string_view, 9> keys{"set",       "description", "source",    "events",  "metrics",
+                                                          "constants", "hardware",    "simulated", "priority"};
     document.allow_keys(std::span{keys}.subspan(embedded ? 1 : 0));
     SetDescription set{.name = embedded ? document.key() : document.at("set").text(),
                        .description = document.text_at("description"),
@@ -108,6 +118,7 @@ SetDescription read_set(const Yaml& document, bool embedded) {
         part->allow_keys({"events", "metrics"});
         read_members(*part, when, set);
     }
+    if (const Yaml* priority = document.find("priority")) read_priority(*priority, set);
     if (set.events.empty() && set.metrics.empty())
         throw set.place.error("set '" + set.name + "' is empty", "give it 'events' or 'metrics'");
     return set;

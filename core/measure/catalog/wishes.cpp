@@ -64,6 +64,7 @@ void Wishes::add(const Selection& selection, const Groups& groups) {
     // A value given for a constant is no result, so it gets no row.
     for (const std::string& text : selection.metrics)
         if (!sets_constant(text)) add_metric(metric_name_in(text), {});
+    if (sets.size() != 1 || !std::ranges::all_of(selection.metrics, sets_constant)) priority_.clear();
     // Metrics are computed where there are readings.
     if (events_.empty()) add_event({.name = "elapsed"});
 }
@@ -76,6 +77,7 @@ void Wishes::add_set(const SetDescription& set) {
         if (event.when != other) add_event({.name = event.name, .place = event.place});
     for (const SetMember& metric : set.metrics)
         if (metric.when != other) add_metric(metric.name, metric.place);
+    priority_ = set.priority;
 }
 
 void Wishes::add_metric(const std::string& name, const Place& place) {

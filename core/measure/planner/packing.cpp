@@ -114,6 +114,17 @@ bool Packer::demands_fit(const Members& demands) const {
     return true;
 }
 
+Members Packer::first_that_fit(const Members& events, Members& left_out) const {
+    Members kept;
+    for (const std::size_t event : events) {
+        if (Members more = united(kept, {event}); events_fit(more))
+            kept = std::move(more);
+        else
+            left_out.push_back(event);
+    }
+    return kept;
+}
+
 std::vector<Members> Packer::clusters(const Members& events, std::span<const Members> formulas) const {
     constexpr std::size_t absent = SIZE_MAX;
     std::vector<std::size_t> cluster_of(events_.size(), absent);

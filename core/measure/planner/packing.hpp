@@ -53,6 +53,8 @@ public:
     [[nodiscard]] bool demands_fit(const Members& demands) const;
     [[nodiscard]] bool events_fit(const Members& events) const { return demands_fit(demands_of(events)); }
 
+    /// Takes each of `events` in turn if it fits beside those taken so far, and otherwise adds it to `left_out`.
+    [[nodiscard]] Members first_that_fit(const Members& events, Members& left_out) const;
     /// Divides `events`, each of which fits by itself, into few bins that each fit. The events of a formula stay
     /// together where they can, and earlier formulas come first.
     [[nodiscard]] std::vector<Members> bins(const Members& events, std::span<const Members> formulas) const;

@@ -22,24 +22,46 @@ CounterMask counters_of(const NativeEvent& event) {
 }  // namespace
 
 PartFinder::PartFinder(const Wishes& wishes, Library& library, const ScheduleRequest& request,
-                       const CounterBackend& backend)
-    : wishes_{wishes}, library_{library}, request_{request}, backend_{backend}, traits_{backend.traits()} {}
+                       const CounterBackend& backend, const Liveness& liveness)
+    : wishes_{wishes},
+      library_{library},
+      request_{request},
+      backend_{backend},
+      liveness_{liveness},
+      traits_{backend.traits()} {}
 
 const CpuDescription& PartFinder::cpu() {
     const CpuDescription& whole = wishes_.vocabulary().cpu();
-    if (!traits_.programs_hardware || whole.core_types.front().pmu.empty()) return whole;
+    if (!traits_.programs_hardware) return whole;
     if (narrowed_cpu_) return *narrowed_cpu_;
+    const std::vector<std::string>& pmus = library_.pmu().pmus;
+    if (whole.core_types.front().pmu.empty()) {
+        if (!whole.generic || pmus.size() < 2) return whole;
+        std::vector<CoreType>& types = narrowed_cpu_.emplace(whole).core_types;
+        types.resize(pmus.size(), whole.core_types.front());
+        for (std::size_t i = 0; i < pmus.size(); ++i) types[i].pmu = pmus[i];
+        return *narrowed_cpu_;
+    }
     std::vector<CoreType>& types = narrowed_cpu_.emplace(whole).core_types;
-    std::erase_if(types, [&](const CoreType& type) { return std::ranges::count(library_.pmu().pmus, type.pmu) == 0; });
-    if (types.empty()) types.emplace_back(whole.core_types.front()).pmu.clear();
+    std::erase_if(types, [&](const CoreType& type) { return std::ranges::count(pmus, type.pmu) == 0; });
+    if (types.empty()) types.push_back(whole.core_types.front());
     return *narrowed_cpu_;
 }
 
-Part PartFinder::part_of(const NativeTerm& term) const {
+bool PartFinder::has_one_pmu() {
+    // The kernel gives a raw code that names no PMU to the first type of core.
+    return cpu().core_types.size() == 1 && library_.pmu().pmus.size() < 2 &&
+           cpu().core_types.front().pmu == wishes_.vocabulary().cpu().core_types.front().pmu;
+}
+
+Part PartFinder::part_of(const NativeTerm& term) {
     const NativeEvent& event = term.event;
     Part part{.counter = {event.name, term.encoding, term.privilege.value_or(request_.privilege)},
               .demand = {term.type, counters_of(event), event.alone, event.exclusive, event.event, event.extra},
-              .sign = term.sign};
+              .sign = term.sign,
+              .can_be_tried = event.leader.empty() && !event.sampled_only};
+    if (has_one_pmu()) part.counter.encoding->pmu.clear();
+    part.counter.encoding->precise = event.precise;
     part.counter.encoding->fixed = event.fixed;
     part.counter.encoding->sampled_only = event.sampled_only;
     if (const auto name = event.via.find(std::string{backend_.name()}); name != event.via.end())
@@ -55,7 +77,7 @@ void PartFinder::add_caveats(const WantedEvent& event, const Resolution& resolut
     for (const NativeTerm& term : resolution.terms) {
         types.insert(term.type);
         for (const auto& [key, erratum] : cpu().errata)
-            if (applies_to(erratum, term.event) && (!erratum.only_with_smt || library_.pmu().smt))
+            if (is_among(erratum.events, term.event) && (!erratum.only_with_smt || library_.pmu().smt))
                 add("erratum " + erratum.id + ": " + erratum.text);
     }
     if (types.size() < cpu().core_types.size())
@@ -90,6 +112,7 @@ EventParts PartFinder::by_name(const WantedEvent& event, const EventSpelling& sp
         return {.obstacle = Obstacle{"a simulation sees no kernel code", "use -b perf_event"}};
     const bool is_scarce = traits_.programs_hardware || traits_.counter_limit;
     if (is_scarce && !part.software && !event.from_backend_group) part.demand.counters = any_general_counter;
+    part.can_be_tried = traits_.programs_hardware && !part.software;
 
     std::optional<Obstacle> obstacle = backend_.why_not(part.counter);
     if (!obstacle) return {.parts = {part}};
@@ -103,11 +126,36 @@ EventParts PartFinder::by_name(const WantedEvent& event, const EventSpelling& sp
         if (event.must_be_known && !request_.allow_unknown) throw Error{*obstacle};
     } else if (portable != nullptr && traits_.programs_hardware && portable->source == PortableEvent::Source::model) {
         obstacle = {"only a simulation knows why an access missed", "use -b simulator"};
+    } else if (portable != nullptr && traits_.programs_hardware && !part.software && cpu().generic &&
+               !backend_.why_not({.name = "instructions", .privilege = part.counter.privilege})) {
+        obstacle = {"no CPU file knows this processor, so only its architectural events are counted",
+                    "make one from the vendor's files with `countersign import`, or use -b simulator"};
     }
     return {.obstacle = std::move(obstacle)};
 }
 
+bool PartFinder::is_dead(const WantedEvent& event, const std::vector<Part>& parts) {
+    const bool is_portable = EventSpelling{event.name}.portable() != nullptr;
+    return std::ranges::any_of(parts, [&](const Part& part) {
+        if (!liveness_.is_silent(part.counter)) return false;
+        // A portable sum may have a rare term, but some term must count on each type of core.
+        const auto counts_beside_it = [&](const Part& other) {
+            return other.demand.pmu == part.demand.pmu && !liveness_.is_silent(other.counter);
+        };
+        return (is_portable && std::ranges::none_of(parts, counts_beside_it)) ||
+               liveness_.is_dead(part.counter, cpu(), part.demand.pmu);
+    });
+}
+
 EventParts PartFinder::parts_of(const WantedEvent& event) {
+    EventParts found = untried_parts_of(event);
+    if (is_dead(event, found.parts)) return {.obstacle = dead_event(), .dead = true};
+    const auto is_silent = [&](const Part& part) { return liveness_.is_silent(part.counter); };
+    found.unproven = !found.parts.empty() && std::ranges::all_of(found.parts, is_silent) && library_.pmu().may_filter;
+    return found;
+}
+
+EventParts PartFinder::untried_parts_of(const WantedEvent& event) {
     const EventSpelling spelling{event.name};
     const PortableEvent* portable = spelling.portable();
     if (!traits_.programs_hardware || event.from_backend_group ||
@@ -132,7 +180,7 @@ std::vector<Budget> PartFinder::budgets() {
         const CoreType& type = cpu().core_types[index];
         std::uint32_t counters = type.counters.value_or(pmu.counters.value_or(usual_counters));
         // A guest sees no SMT even where its host has it on, and may be given fewer counters still.
-        if (pmu.counters && type.pmu.empty())
+        if (pmu.counters && pmu.pmus.size() < 2)
             counters = std::min(*pmu.counters, pmu.smt ? counters : type.counters_without_smt.value_or(counters));
         const std::uint32_t usable = std::min({counters, most_counters, traits_.counter_limit.value_or(most_counters)});
         // What a backend keeps for itself comes out of the half that an exclusive event leaves, too.

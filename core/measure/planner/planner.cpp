@@ -1,5 +1,7 @@
 #include "planner.hpp"
 
+#include <countersign/text.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,10 +12,16 @@ namespace {
 
 class Planner {
 public:
-    Planner(const Wishes& wishes, Library& library, const ScheduleRequest& request, const CounterBackend& backend)
-        : wishes_{wishes}, request_{request}, backend_{backend}, finder_{wishes, library, request, backend} {}
+    Planner(const Wishes& wishes, Library& library, const ScheduleRequest& request, const CounterBackend& backend,
+            Liveness& liveness)
+        : wishes_{wishes},
+          request_{request},
+          backend_{backend},
+          liveness_{liveness},
+          finder_{wishes, library, request, backend, liveness} {}
 
-    Schedule schedule() {
+    /// Nothing if a trial has found a silent counter, which the next attempt takes into account.
+    std::optional<Schedule> schedule() {
         for (const WantedEvent& wanted : wishes_.events()) add_entry(wanted.name, parts_of(wanted));
         if (std::ranges::any_of(demands_, &Demand::counters)) budgets_ = finder_.budgets();
         Schedule result{.recipes = wishes_.recipes(), .caveats = finder_.caveats()};
@@ -21,7 +29,9 @@ public:
 
         // Each batch is a list of events whose counters are opened side by side.
         const Packer packer = make_packer();
+        const Members left_out = cut_down_to_fit(packer);
         const std::vector<Members> batches = batches_of(packer);
+        if (finds_silent_counter(packer, batches)) return std::nullopt;
         result.passes.resize(request_.passes ? std::max<std::size_t>(batches.size(), 1) : 1);
         for (std::size_t i = 0; i < batches.size(); ++i)
             add_batch(result.passes[request_.passes ? i : 0], batches[i], packer.groups(packer.demands_of(batches[i])));
@@ -32,11 +42,13 @@ public:
                 result.passes.size()));
 
         for (std::size_t event = 0; event < wishes_.events().size(); ++event) {
+            if (std::ranges::count(left_out, event) != 0) continue;
             const WantedEvent& wanted = wishes_.events()[event];
             result.events.push_back(wanted.name);
             if (const std::optional<Obstacle>& obstacle = entries_[event].obstacle)
-                result.uncountable.push_back({wanted.name, *obstacle, wanted.named});
+                result.uncountable.push_back({wanted.name, *obstacle, wanted.named, entries_[event].dead});
         }
+        account_for(left_out, result);
         return result;
     }
 
@@ -66,6 +78,7 @@ private:
             if (is_new) {
                 counters_.push_back(counter);
                 demands_.push_back(part.demand);
+                if (part.can_be_tried) triable_.insert(index->second);
             }
             if (part.sign == 0) leaders_.insert(index->second);
             entry.counters.push_back(index->second);
@@ -116,6 +129,45 @@ private:
         return split;
     }
 
+    /// Drops what a set with priorities cannot count exactly, if nothing else wants the PMU. Returns those events.
+    Members cut_down_to_fit(const Packer& packer) {
+        const std::vector<std::string>& priority = wishes_.priority();
+        const auto is_named = [&](std::size_t event) { return wishes_.events()[event].named; };
+        if (priority.empty() || request_.passes || std::ranges::any_of(hardware_, is_named)) return {};
+        std::ranges::stable_sort(hardware_, {}, [&](std::size_t event) {
+            return std::ranges::find(priority, lower_case(entries_[event].name));
+        });
+        Members left_out;
+        hardware_ = packer.first_that_fit(hardware_, left_out);
+        return left_out;
+    }
+
+    /// A metric goes with its events.
+    void account_for(const Members& left_out, Schedule& result) const {
+        if (left_out.empty()) return;
+        const std::vector<Members> formulas = wishes_.formulas();
+        for (std::size_t metric = 0; metric < formulas.size(); ++metric)
+            if (std::ranges::find_first_of(formulas[metric], left_out) != formulas[metric].end())
+                result.recipes.definitions[metric].hidden = true;
+        std::vector<std::string> names;
+        for (const std::size_t event : left_out) names.push_back(entries_[event].name);
+        result.caveats.push_back("no counter is left for " + joined(names, ", ") +
+                                 "; --passes counts everything, and -e chooses other events");
+    }
+
+    bool finds_silent_counter(const Packer& packer, const std::vector<Members>& batches) {
+        bool found = false;
+        for (const Members& batch : batches) {
+            for (const Members& group : packer.groups(packer.demands_of(batch))) {
+                std::vector<Counter> counters;
+                for (const std::size_t counter : group)
+                    if (triable_.contains(counter)) counters.push_back(counters_[counter]);
+                found |= liveness_.try_out(counters);
+            }
+        }
+        return found;
+    }
+
     std::vector<Members> batches_of(const Packer& packer) {
         const bool multiplexes = backend_.traits().multiplexes;
         const Packer roomy = with_room_for_regions(packer);
@@ -150,15 +202,12 @@ private:
             const WantedEvent& wanted = wishes_.events()[event];
             return wanted.named ? 0 : wanted.name.starts_with("llc.") ? 1 : 2;
         });
-        Members kept;
-        for (const std::size_t event : events) {
-            if (Members more = united(kept, {event}); packer.events_fit(more))
-                kept = std::move(more);
-            else
-                entries_[event].obstacle = {
-                    fmt::format("no counter is left for it, and backend '{}' does not multiplex", backend_.name()),
-                    "use --passes, or count fewer events"};
-        }
+        Members left_out;
+        Members kept = packer.first_that_fit(events, left_out);
+        for (const std::size_t event : left_out)
+            entries_[event].obstacle = {
+                fmt::format("no counter is left for it, and backend '{}' does not multiplex", backend_.name()),
+                "use --passes, or count fewer events"};
         return kept;
     }
 
@@ -178,7 +227,7 @@ private:
         }
         for (const std::size_t event : events) {
             const Entry& entry = entries_[event];
-            PlannedEvent planned{.name = entry.name, .meaning = entry.meaning};
+            PlannedEvent planned{.name = entry.name, .meaning = entry.meaning, .unproven = entry.unproven};
             for (std::size_t i = 0; i < entry.parts.size(); ++i)
                 if (const std::int32_t sign = entry.parts[i].sign; sign != 0)
                     planned.terms.push_back({index_in_plan.at(entry.counters[i]), sign});
@@ -189,6 +238,7 @@ private:
     const Wishes& wishes_;
     const ScheduleRequest& request_;
     const CounterBackend& backend_;
+    Liveness& liveness_;
     PartFinder finder_;
     /// Empty if nothing needs a counter of the PMU.
     std::vector<Budget> budgets_;
@@ -198,6 +248,7 @@ private:
     std::map<std::tuple<std::string, std::uint64_t, std::uint64_t, Privilege, std::size_t>, std::size_t>
         counter_indexes_;
     std::set<std::size_t> leaders_;
+    std::set<std::size_t> triable_;
     std::vector<Entry> entries_;
     /// These two hold indexes of entries.
     Members hardware_;
@@ -208,7 +259,11 @@ private:
 
 Schedule plan_schedule(const Wishes& wishes, Library& library, const ScheduleRequest& request,
                        const CounterBackend& backend) {
-    return Planner{wishes, library, request, backend}.schedule();
+    Liveness liveness{backend};
+    // Each counter is tried once, so this ends.
+    while (true)
+        if (auto schedule = Planner{wishes, library, request, backend, liveness}.schedule())
+            return std::move(*schedule);
 }
 
 }  // namespace countersign

@@ -54,9 +54,23 @@ const UncountableEvent* first_named_uncountable(const Schedule& schedule) {
     return found != schedule.uncountable.end() ? &*found : nullptr;
 }
 
-/// Why a schedule is no use: it lacks a named event, or every cache event (every event, if it has no cache event).
+/// The first that is dead, if that leaves no count of the last level's loads.
+const UncountableEvent* dead_last_level(const Schedule& schedule) {
+    const UncountableEvent* dead = nullptr;
+    for (const std::string& event : schedule.events) {
+        if (event != "llc.load_misses" && event != "llc.misses") continue;
+        const auto lack = std::ranges::find(schedule.uncountable, event, &UncountableEvent::name);
+        if (lack == schedule.uncountable.end()) return nullptr;
+        if (dead == nullptr && lack->dead) dead = &*lack;
+    }
+    return dead;
+}
+
+/// Why a schedule is no use: it lacks a named event, the last level, or every cache event (every event, if it has no
+/// cache event).
 const UncountableEvent* why_useless(const Schedule& schedule) {
     if (const UncountableEvent* named = first_named_uncountable(schedule)) return named;
+    if (const UncountableEvent* dead = dead_last_level(schedule)) return dead;
     const auto is_cache_event = [](const std::string& name) {
         return name.starts_with("l1d.") || name.starts_with("l2.") || name.starts_with("llc.");
     };
@@ -86,7 +100,9 @@ BackendChoice automatic_backend(const StatRequest& request, const Context& conte
     try {
         hardware = named("perf_event");
         const UncountableEvent* lack = why_useless(hardware->schedule);
-        if (lack == nullptr) return because(*hardware, "it counts these events here");
+        if (lack == nullptr)
+            return because(*hardware, hardware->schedule.uncountable.empty() ? "it counts these events here"
+                                                                             : "it counts some of these events here");
         shortfall = "perf_event cannot count " + lack->name + ": " + lack->why.reason;
     } catch (const Error& error) {
         shortfall = error.what();

@@ -1,7 +1,7 @@
 #include "tally_rows.hpp"
 
-#include <countersign/files.hpp>
 #include <countersign/machine.hpp>
+#include <countersign/pmus.hpp>
 
 #include <algorithm>
 
@@ -26,22 +26,14 @@ TallyRows::TallyRows(const Plan& plan, const CounterBackend& backend, const std:
       exact_{backend.traits().simulates ? Quality::simulated : Quality::counted},
       scope_{cpus.empty() ? backend.traits().scope : Scope::cpu},
       cpus_{cpus} {
-    if (cpus.empty()) return;
-    socket_of_ = host_sockets();
-    for (const Counter& counter : plan.counters) {
-        if (!counter.encoding || counter.encoding->pmu.empty() || cpus_of_pmu_.contains(counter.encoding->pmu))
-            continue;
-        const std::string& pmu = counter.encoding->pmu;
-        const std::string list = first_line_of("/sys/bus/event_source/devices/" + pmu + "/cpus").value_or("");
-        cpus_of_pmu_[pmu] = list.empty() ? cpus : parse_cpu_list(list);
-    }
+    if (!cpus.empty()) socket_of_ = host_sockets();
 }
 
 bool TallyRows::exists_on(const PlannedEvent& event, int cpu) const {
     return std::ranges::any_of(event.terms, [&](Term term) {
         const std::optional<Encoding>& encoding = plan_.counters[term.counter].encoding;
-        if (!encoding || encoding->pmu.empty()) return true;
-        return std::ranges::count(cpus_of_pmu_.at(encoding->pmu), cpu) != 0;
+        const CorePmu* pmu = encoding ? core_pmu_named(encoding->pmu) : nullptr;
+        return pmu == nullptr || std::ranges::count(pmu->cpus, cpu) != 0;
     });
 }
 

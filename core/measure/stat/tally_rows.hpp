@@ -30,7 +30,6 @@ private:
     Scope scope_;
     std::vector<int> cpus_;
     std::map<int, int> socket_of_;
-    std::map<std::string, std::vector<int>> cpus_of_pmu_;
 };
 
 }  // namespace countersign
