@@ -1,9 +1,14 @@
-// arm_loop markers|long|counters|costs ROUNDS: runs a loop whose instructions can be counted on paper.
+// arm_loop MODE ROUNDS: runs a loop whose instructions can be counted on paper.
 
 #include <countersign/counters.hpp>
 
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 namespace {
 
@@ -54,6 +59,22 @@ namespace {
                 second["instructions"].overhead - first_cost);
 }
 
+/// Spends a quarter of the loop's time on system calls, and then runs the loop in the given way.
+void run_after_set_up(const std::string& way, std::uint64_t rounds) {
+    // The emulator runs one instruction in a nanosecond.
+    const auto end = std::chrono::steady_clock::now() + std::chrono::nanoseconds{250 * rounds / 4};
+    while (std::chrono::steady_clock::now() < end) ::getppid();
+
+    if (way == "unmarked") return long_rounds(rounds);
+    if (way == "thread") return std::thread{mark_long, "loop", rounds}.join();
+    if (way == "own-counters") {
+        const countersign::Counters counters({"instructions"});
+        return long_rounds(rounds);
+    }
+    mark_long("loop", rounds);
+    if (way == "killed") std::raise(SIGKILL);
+}
+
 }  // namespace
 
 int main(int /*argc*/, char** argv) {
@@ -63,6 +84,8 @@ int main(int /*argc*/, char** argv) {
         for (int call = 0; call < 3; ++call) mark_short("loop", rounds);
     } else if (mode == "long") {
         mark_long("loop", rounds);
+    } else if (mode.starts_with("set-up,")) {
+        run_after_set_up(mode.substr(mode.find(',') + 1), rounds);
     } else if (mode == "costs") {
         print_costs(countersign_open("instructions", nullptr, 0), rounds);
     } else {

@@ -86,8 +86,38 @@ TEST_P(Pmu, RegionsWinThePmuWhenThereAreAsManyEventsAsCounters) {
     for (const std::string& event : events) {
         EXPECT_EQ(reading_of(run, event, "loop").quality, Quality::counted);
         EXPECT_EQ(reading_of(run, event, "loop").value, 250 * 200'000 + 1);
-        EXPECT_NE(run.reading(event)->quality, Quality::counted);
     }
+}
+
+/// The set-up is a fifth of the time, and spends it in the kernel, so its rate is unlike the region's.
+StatRequest phased_request(const std::string& mode) {
+    return loop_request(instruction_events(general_counters), mode, 8'000'000);
+}
+
+TEST_P(Pmu, TheTotalIncludesWhatTheRegionsCountersCountedInItsPlace) {
+    const double whole = *reading_of(stat(phased_request("set-up,unmarked")), "r10008", std::nullopt).value;
+    for (const char* mode : {"set-up,marked", "set-up,thread"}) {
+        const Reading total = reading_of(stat(phased_request(mode)), "r10008", std::nullopt);
+        std::cout << mode << ": " << *total.value / whole << " of the unmarked total\n";
+        EXPECT_NEAR(*total.value, whole, whole / 500) << mode;
+        EXPECT_EQ(total.quality, Quality::counted) << mode;
+    }
+}
+
+TEST(Displacement, ATotalOfTheSetUpAloneIsWithdrawn) {
+    for (const char* mode : {"set-up,killed", "set-up,own-counters"}) {
+        const countersign::Run run = stat(phased_request(mode));
+        EXPECT_EQ(run.reading("r10008")->quality, Quality::unavailable) << mode;
+        EXPECT_EQ(run.reading("r10008")->reason, "the program's own counters held the PMU for much of the run") << mode;
+    }
+}
+
+TEST(Trial, AnEventThatTheEmulatorLacksOpensAndIsFoundDead) {
+    const Schedule schedule = Measurement{loop_request({"instructions", "l1d.load_misses"}, "long", 1), {}}.schedule();
+    ASSERT_EQ(schedule.uncountable.size(), 1U);
+    EXPECT_EQ(schedule.uncountable[0].name, "l1d.load_misses");
+    EXPECT_TRUE(schedule.uncountable[0].dead);
+    EXPECT_EQ(stat(loop_request({"r31"}, "long", 1)).reading("r31")->quality, Quality::unavailable);
 }
 
 TEST_P(Pmu, ACountPassesTheWidthOfItsRegister) {
@@ -115,6 +145,26 @@ TEST(Multiplexing, ScaledCountsAreWithinOnePercent) {
     expect_scaled_within_one_percent(stat(loop_request(events, "long", 20'000'000)), events, 5e9);
 }
 
+/// Its CPU file claims twice the counters, as a shipped one does for a small guest.
+std::string roomy_configs() {
+    std::filesystem::create_directories("/tmp/configs/cpus");
+    std::ofstream{"/tmp/configs/cpus/roomy.yaml"}
+        << "cpu: roomy\nmatch: {implementer: 0x41, parts: [0xd0c]}\ncounters: 12\n";
+    return "/tmp/configs";
+}
+
+TEST(Multiplexing, PassesFitTheCountersThatTheKernelHas) {
+    const std::vector<std::string> events = instruction_events(general_counters + 3);
+    StatRequest request = loop_request(events, "set-up,unmarked", 200'000);
+    request.passes = true;
+    request.regions = false;
+    const Context context{.catalog = Catalog{{roomy_configs()}}};
+    const Schedule schedule = Measurement{request, context}.schedule();
+    ASSERT_EQ(schedule.passes.size(), 2U);
+    EXPECT_EQ(schedule.passes[0].counters.size(), general_counters);
+    for (const Reading& reading : stat(request, context).readings) EXPECT_EQ(reading.quality, Quality::counted);
+}
+
 TEST(Multiplexing, AGroupTooLargeForThePmuIsSplit) {
     Plan plan;
     for (const std::string& name : instruction_events(general_counters + 3))
@@ -128,12 +178,9 @@ TEST(Multiplexing, AGroupTooLargeForThePmuIsSplit) {
         for (const Tally& tally : tallies) EXPECT_GT(tally.count, 0U);
     }
 
-    // A CPU file that claims too many counters makes the planner put all the events in one group.
-    std::filesystem::create_directories("/tmp/configs/cpus");
-    std::ofstream{"/tmp/configs/cpus/roomy.yaml"}
-        << "cpu: roomy\nmatch: {implementer: 0x41, parts: [0xd0c]}\ncounters: 12\n";
+    // A machine that claims too many counters makes the planner put all the events in one group.
     const std::vector<std::string> events = instruction_events(general_counters + 3);
-    const Context context{.catalog = Catalog{{"/tmp/configs"}}};
+    const Context context{.catalog = Catalog{{roomy_configs()}, host_identity(), {}}};
     const StatRequest request = loop_request(events, "long", 20'000'000);
     const Measurement measurement{request, context};
     for (const Counter& counter : measurement.schedule().passes.at(0).counters) ASSERT_EQ(counter.group, 0U);
@@ -155,6 +202,25 @@ TEST(Sampling, PutsTheCyclesOfALoopOnItsLine) {
     EXPECT_TRUE(top.file.ends_with("loop.cpp")) << top.file;
     EXPECT_NEAR(top.counts.at("cycles"), cycles, cycles / 20);
     EXPECT_EQ(run.settings.at("lost_samples"), "0");
+}
+
+TEST(Sampling, ThrottlingDoesNotLowerTheTotal) {
+    constexpr const char* rate_path = "/proc/sys/kernel/perf_event_max_sample_rate";
+    const std::string usual_rate = first_line_of(rate_path).value();
+    std::ofstream{rate_path} << 1000;
+    RecordRequest request{loop_request({"cycles"}, "long", 2'000'000)};
+    request.period = 100'003;
+    request.regions = false;
+    const countersign::Run run = record(request);
+    // With as many events as counters, there is no room to count them a second time.
+    request.selection.events = instruction_events(general_counters);
+    request.selection.events.emplace_back("cycles");
+    const countersign::Run crowded = record(request);
+    std::ofstream{rate_path} << usual_rate;
+
+    EXPECT_LT(std::stoi(run.settings.at("samples")), 2500);
+    EXPECT_NEAR(*reading_of(run, "cycles", std::nullopt).value, 5e8, 5e8 / 100);
+    EXPECT_EQ(crowded.reading("cycles")->quality, Quality::unavailable);
 }
 
 /// The instructions, the kernel's included, from one snapshot to the next.
