@@ -66,11 +66,14 @@ void take_prefix(Fields& fields, PerfRow& row) {
 
     if (const std::size_t length = thread_fields(fields); length > 0) {
         for (std::size_t i = 0; i < length; ++i) row.part += take(fields);
+        row.subject = Subject::task;
     } else if (is_one_cpu(fields[0])) {
         row.part = take(fields);
+        row.subject = Subject::cpus;
     } else if (is_cpu_group(fields[0])) {
         row.part = take(fields);
         take(fields);  // how many CPUs it holds
+        row.subject = Subject::cpus;
     }
 }
 

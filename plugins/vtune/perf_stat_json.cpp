@@ -58,9 +58,11 @@ PerfRow json_row(const nlohmann::json& object, const SavedText& file, std::size_
                 .count = member_text(object, "counter-value"),
                 .unit = member_text(object, "unit"),
                 .event = member_text(object, "event"),
-                .running_percent = member_text(object, "pcnt-running")};
+                .running_percent = member_text(object, "pcnt-running"),
+                .running_ns = member_text(object, "event-runtime")};
     for (const char* key : {"cpu", "core", "cache", "cluster", "die", "socket", "node", "thread", "cgroup"})
         row.part += member_text(object, key);
+    if (!row.part.empty()) row.subject = object.contains("thread") ? Subject::task : Subject::cpus;
     if (row.event.empty()) throw file.error(line, "this count has no \"event\"; save the output again");
     return row;
 }

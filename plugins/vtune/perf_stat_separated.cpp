@@ -28,11 +28,16 @@ bool read_separated_row(const std::vector<std::string>& cells, char separator, P
     if (std::ranges::count(row.event, '/') == 1)
         for (bool closed = false; !closed && !fields.empty(); row.event += "," + take(fields))
             closed = fields[0].find('/') != std::string::npos;
-    if (!fields.empty() && !is_number(fields[0]) && !fields[0].ends_with('%')) row.part += take(fields);
+    if (!fields.empty() && !is_number(fields[0]) && !fields[0].ends_with('%')) {
+        const std::string cgroup = take(fields);
+        row.part += cgroup;
+        if (!cgroup.empty()) row.subject = Subject::cpus;
+    }
     // The spread of -r.
     if (fields.size() > 1 && fields[1].ends_with('%') && separator == ',') fields.pop_front();
     if (!fields.empty() && fields[0].ends_with('%')) fields.pop_front();
-    const bool has_run_time = is_number(take(fields));
+    row.running_ns = take(fields);
+    const bool has_run_time = is_number(row.running_ns);
     if (has_run_time) row.running_percent = take_split_number(fields, separator);
     return is_count(row.count) || (has_run_time && is_number(row.running_percent));
 }

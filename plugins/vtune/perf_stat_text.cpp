@@ -46,8 +46,11 @@ std::size_t comment_start(std::string_view text) {
 /// The words before the derived metric, the spread of -r and the running share.
 Fields leading_words(std::string_view text) {
     text = trimmed(text.substr(0, comment_start(text)));
-    while ((text.ends_with(')') || text.ends_with(']')) && text.find_last_of("([") != std::string_view::npos)
-        text = trimmed(text.substr(0, text.find_last_of("([")));
+    while (text.ends_with(')') || text.ends_with(']')) {
+        const std::size_t open = text.find_last_of("([");
+        if (open == std::string_view::npos || text.substr(open).starts_with(core_type_suffix)) break;
+        text = trimmed(text.substr(0, open));
+    }
     return words_of(text);
 }
 
@@ -60,6 +63,7 @@ bool read_text_row(std::string_view text, PerfRow& row) {
     if (words.size() > 1 && words[0] == "+-") words.erase(words.begin(), words.begin() + 2);
     if (words.size() > 1 && is_unit(words[0])) row.unit = lower_case(take(words));
     row.event = take(words);
+    if (!words.empty() && words[0].starts_with(core_type_suffix)) row.event += ' ' + take(words);
     const std::string cgroup = take(words);
     if (!is_count(row.count) || !is_event_name(row.event) || !words.empty()) return false;
     if (row.unit == "seconds" && lower_case(cgroup) == "elapsed")
@@ -69,11 +73,16 @@ bool read_text_row(std::string_view text, PerfRow& row) {
     return true;
 }
 
-bool is_heading(std::string_view line) {
-    return lower_case(line).find("performance counter stats") != std::string::npos;
-}
+bool is_heading(std::string_view line) { return subject_in_heading(line).has_value(); }
 
 }  // namespace
+
+std::optional<Subject> subject_in_heading(std::string_view line) {
+    const std::string text = lower_case(line);
+    const auto says = [&](std::string_view words) { return text.find(words) != std::string::npos; };
+    if (!says("performance counter stats")) return std::nullopt;
+    return says("system wide") || says("cpu(s) ") ? Subject::cpus : Subject::task;
+}
 
 bool has_perf_heading(const SavedText& file) { return std::ranges::any_of(file.lines, is_heading); }
 

@@ -11,8 +11,4 @@ namespace countersign::vtune {
 /// The totals in any output of `perf stat`; nothing if the file has none.
 [[nodiscard]] std::vector<SavedCount> read_perf_stat(const SavedText& file);
 
-/// On a hybrid CPU perf scales each core type's count up to the whole run, so that their sum is far too large. This
-/// scales each back to the time that the task spent on that type.
-void undo_core_type_scaling(std::vector<SavedCount>& counts);
-
 }  // namespace countersign::vtune

@@ -48,6 +48,24 @@ std::vector<std::string> cells_of(std::string_view line, char separator) {
     return cells;
 }
 
+std::vector<std::string_view> without_progress(std::vector<std::string_view> lines) {
+    const auto is_message = [](std::string_view line) {
+        const std::size_t colon = line.substr(0, 32).find(": ");
+        return colon != std::string_view::npos && is_one_of(trimmed(line.substr(0, colon)), {"vtune", "amplxe"});
+    };
+    for (std::string_view& line : lines)
+        while (is_message(line)) {
+            // A step is padded with blanks and has no line end, so the report may go on behind it.
+            const std::size_t padding = line.find("  ", line.find(" % "));
+            line.remove_prefix(std::min(line.find_first_not_of(' ', padding), line.size()));
+        }
+    return lines;
+}
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> names) {
+    return std::ranges::find(names, lower_case(text)) != names.end();
+}
+
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool all_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }

@@ -151,6 +151,78 @@ TEST(PerfTotals, OfAHybridCpuAreScaledBackToEachCoreTypesTime) {
     EXPECT_EQ(loaded("1000 cpu_core/cycles/\n800 cpu_atom/cycles/\n"), "cpu_core/cycles/=1000 cpu_atom/cycles/=800");
 }
 
+constexpr std::string_view of_a_task = " Performance counter stats for './app':\n";
+
+TEST(PerfHybrid, UndoesEachScalingWhenThreadsTakeTheSharesPast100Percent) {
+    const std::string right = "cpu_atom/cycles/=420@1 cpu_core/cycles/=1200@1";
+    EXPECT_EQ(loaded(std::string{of_a_task} + "1000 cpu_atom/cycles/ (42.00%)\n2000 cpu_core/cycles/ (60.00%)\n"),
+              right);
+    EXPECT_EQ(loaded("1000 cycles [cpu_atom] (42.00%)\n2000 cycles [cpu_core] (60.00%)\n"), right);
+    EXPECT_EQ(loaded("1000,,cpu_atom/cycles/,420,42.00,,\n2000,,cpu_core/cycles/,600,60.00,,\n"), right);
+    EXPECT_EQ(loaded(R"({"counter-value" : "1000", "event" : "cpu_atom/cycles/", "pcnt-running" : 42.00}
+{"counter-value" : "2000", "event" : "cpu_core/cycles/", "pcnt-running" : 60.00})"),
+              right);
+}
+
+TEST(PerfHybrid, ScalesBackEachIntervalAndThreadByItsOwnShares) {
+    const auto two_stretches = [](const std::string& first, const std::string& second) {
+        return loaded(first + ",1000,,cpu_core/cycles/,90,90.00\n" + first + ",100,,cpu_atom/cycles/,10,10.00\n" +
+                      second + ",<not counted>,,cpu_core/cycles/,0,0.00\n" + second +
+                      ",50,,cpu_atom/cycles/,100,100.00\n");
+    };
+    EXPECT_EQ(two_stretches("0.5", "1.0"), "cpu_core/cycles/=900@1 cpu_atom/cycles/=60@1 duration_time=1000000000");
+    EXPECT_EQ(two_stretches("app-7", "app-8"), "cpu_core/cycles/=900@1 cpu_atom/cycles/=60@1");
+}
+
+TEST(PerfHybrid, KeepsAppendedRunsApart) {
+    EXPECT_EQ(loaded(fmt::format("{0}100 cpu_core/cycles/ (90.00%)\n100 cpu_atom/cycles/ (10.00%)\n"
+                                 "{0}100 cpu_core/branches/ (20.00%)\n100 cpu_atom/branches/ (80.00%)\n",
+                                 of_a_task)),
+              "cpu_core/cycles/=90@1 cpu_atom/cycles/=10@1 cpu_core/branches/=20@1 cpu_atom/branches/=80@1");
+}
+
+TEST(PerfHybrid, LeavesMultiplexedCountsOfWholeCpusAsTheyAre) {
+    const std::string right = "cpu_core/cycles/=1000@0.4 cpu_atom/cycles/=800@0.5";
+    for (const std::string subject : {"'system wide'", "'CPU(s) 0-23'"})
+        EXPECT_EQ(loaded("Performance counter stats for " + subject +
+                         ":\n1000 cpu_core/cycles/ (40.00%)\n800 cpu_atom/cycles/ (50.00%)\n"),
+                  right);
+    EXPECT_EQ(loaded("S0,16,1000,,cpu_core/cycles/,40,40.00\nS0,8,800,,cpu_atom/cycles/,50,50.00\n"), right);
+    EXPECT_EQ(loaded("CPU0,1000,,cpu_core/cycles/,40,40.00\nCPU0,<not counted>,,cpu_atom/cycles/,0,100.00\n"
+                     "CPU16,800,,cpu_atom/cycles/,50,50.00\n"),
+              right);
+    EXPECT_EQ(loaded("S0,16,1000,,cpu_core/cycles/,40,100.00\nS0,8,<not counted>,,cpu_atom/cycles/,0,0.00\n"),
+              "cpu_core/cycles/=1000 cpu_atom/cycles/=-");
+}
+
+TEST(PerfHybrid, TellsATaskFromWholeCpusByTheClock) {
+    // Each type was enabled for 1,000 ns: all of a task's time, or half of that of two CPUs.
+    const std::string rows = "1000,,cpu_core/cycles/,500,50.00\n800,,cpu_atom/cycles/,500,50.00\n";
+    EXPECT_EQ(loaded(rows + "1000,,task-clock,1000,100.00\n"),
+              "cpu_core/cycles/=500@1 cpu_atom/cycles/=400@1 task-clock=1000");
+    EXPECT_EQ(loaded(rows + "2000,,task-clock,2000,100.00\n"),
+              "cpu_core/cycles/=1000@0.5 cpu_atom/cycles/=800@0.5 task-clock=2000");
+    EXPECT_THAT(loaded("0.5  9 cpu-clock\n0.5  1000 cpu_core/cycles/ (50.00%)\n0.5  800 cpu_atom/cycles/ (50.00%)\n"),
+                HasSubstr("cpu_core/cycles/=1000@0.5"));
+}
+
+TEST(PerfHybrid, TakesTheDigitsThatSharesLostFromTheRunningTimes) {
+    EXPECT_EQ(loaded("1000,,cpu_atom/cycles/,8,0.00\n2000,,cpu_core/cycles/,992,99.00\n"),
+              "cpu_atom/cycles/=8@0.99 cpu_core/cycles/=1984@0.99");
+}
+
+TEST(PerfHybrid, TakesATypeThatNeverRanForZeroOnlyIfTheOthersAccountForTheRun) {
+    const std::string rows = "<not counted> cpu_atom/cycles/ (0.00%)\n1000 cpu_core/cycles/ (60.00%)\n";
+    EXPECT_EQ(loaded(rows), "cpu_atom/cycles/=- cpu_core/cycles/=1000@0.6");
+    EXPECT_EQ(loaded(rows + "70 cpu_core/branches/ (40.00%)\n"),
+              "cpu_atom/cycles/=0@0.6 cpu_core/cycles/=1000@0.6 cpu_core/branches/=70@0.4");
+}
+
+TEST(PerfTotals, AreUnavailableIfTheLastIntervalIsCutShort) {
+    EXPECT_EQ(loaded("0.5,10,,cycles,5,100.00\n0.5,7,,branches,5,100.00\n1.0,10,,cycles,5,100.00\n"),
+              "cycles=20 branches=- duration_time=1000000000");
+}
+
 TEST(PerfJson, ReadsLinesArraysAndALocalesCommas) {
     EXPECT_EQ(loaded(R"({"counter-value" : "1600,000000", "unit" : "", "event" : "cycles", "pcnt-running" : 50,00}
 {"metric-value" : 1,5, "metric-unit" : "GHz"}
@@ -198,6 +270,51 @@ TEST(VtuneReport, ReadsTheSummaryAndTheTextFormat) {
     EXPECT_EQ(loaded("Function  Hardware Event Count:X (K)  Module\n--------  --------------------------  ------\n"
                      "main                       1,234,567  app\n"),
               "X=1234567000 main:X=1234567000");
+}
+
+TEST(VtuneReport, IsTheSameWithProgressLinesAnywhere) {
+    const std::vector<std::vector<std::string>> reports{
+        {"Hardware Event Type  Hardware Event Count", "-------------------  --------------------",
+         "A_B.C                                  80", "D_E.F                                  40"},
+        {"Hardware Event Type,Hardware Event Count", "A_B.C,80", "D_E.F,40"}};
+    for (const std::vector<std::string>& lines : reports)
+        for (const std::string progress :
+             {"vtune: Executing actions 100 % done\n", "amplxe: Warning: Cannot locate file `a,1', so 2 are left\n",
+              "vtune: Executing actions  0 %      \rvtune: Executing actions 75 % Generating a report      "})
+            for (std::size_t place = 0; place <= lines.size(); ++place) {
+                std::string text;
+                for (std::size_t i = 0; i <= lines.size(); ++i)
+                    text += (i == place ? progress : "") + (i < lines.size() ? lines[i] + '\n' : "");
+                EXPECT_EQ(loaded(text), "A_B.C=80 D_E.F=40") << text;
+            }
+}
+
+TEST(VtuneReport, GivesEachFunctionACountOnEveryCoreType) {
+    EXPECT_EQ(loaded("Core Type,Function,Hardware Event Count:X\nP-Core,f,10\nE-Core,f,2\nP-Core,g,30\n,Total,42\n"),
+              "cpu_atom/X/=2 cpu_core/X/=40 f:cpu_atom/X/=2 f:cpu_core/X/=10 g:cpu_atom/X/=0 g:cpu_core/X/=30");
+    EXPECT_EQ(loaded("Core Type,Hardware Event Count:X\nP-Core,5\nLPE-Core,5\n"), "cpu_core/X/=5 cpu_lowpower/X/=5");
+}
+
+TEST(VtuneReport, CountsRowsOfAnUnknownCoreTypeInTheWhole) {
+    EXPECT_EQ(loaded("Hardware Event Type,Core Type,Hardware Event Count\nX,P-Core,10\nX,[Unknown],3\nY,[Unknown],0\n"),
+              "X=13 cpu_core/X/=10 Y=0");
+}
+
+TEST(VtuneReport, ReadsTheColumnsOfHotspotsForEachCoreTypeButNotTheirInclusiveCounts) {
+    EXPECT_EQ(loaded("Function Stack;Instructions Retired:Total;Instructions Retired:Self;"
+                     "Clockticks:Efficient-core (E-core):Self\nmain;100.0%;7;9\n"),
+              "INST_RETIRED.ANY=7 cpu_atom/CPU_CLK_UNHALTED.THREAD/=9 main:INST_RETIRED.ANY=7 "
+              "main:cpu_atom/CPU_CLK_UNHALTED.THREAD/=9");
+}
+
+TEST(VtuneReport, DoesNotCountTheCallersUnderAnExpandedRowAgain) {
+    EXPECT_EQ(loaded("\"Function / Call Stack\",\"Clockticks\"\n\"f\",\"10\"\n\" main\",\"10\"\n\"g\",\"5\"\n"),
+              "CPU_CLK_UNHALTED.THREAD=15 f:CPU_CLK_UNHALTED.THREAD=10 g:CPU_CLK_UNHALTED.THREAD=5");
+}
+
+TEST(VtuneReport, TakesNoLineOfASummaryOrOfAProgramForTheHeaderOfHotspots) {
+    EXPECT_EQ(loaded("1,Instructions Retired,0\n1,Hardware Event Type,Hardware Event Count\n1,A_B.C,40\n"), "A_B.C=40");
+    EXPECT_EQ(loaded("done, instructions retired\n5 cycles\n"), "cycles=5");
 }
 
 TEST(VtuneReport, RefusesShiftedCellsAndSampleCountsAlone) {
