@@ -16,11 +16,17 @@ namespace {
 /// What to sort functions by: their cycles, under any spelling, or else the first event that has a count.
 double weight_of(const SliceRows& function) {
     const Reading* first = nullptr;
+    std::map<std::string, double> cycles_by_type;
     for (const Reading* reading : function.readings) {
         if (reading->value && (reading->event == "cycles" || reading->event.starts_with("CPU_CLK_UNHALTED")))
             return *reading->value;
+        if (reading->value && reading->event.find("/CPU_CLK_UNHALTED") != std::string::npos)
+            cycles_by_type.try_emplace(EventSpelling{reading->event}.pmu, *reading->value);
         if (reading->value && first == nullptr) first = reading;
     }
+    double cycles = 0;
+    for (const auto& [pmu, count] : cycles_by_type) cycles += count;
+    if (!cycles_by_type.empty()) return cycles;
     return first != nullptr ? *first->value : 0;
 }
 

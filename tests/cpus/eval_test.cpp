@@ -1,12 +1,18 @@
 #include "support/shell.hpp"
 
+#include <countersign/eval.hpp>
+
 #include <gmock/gmock.h>
 
 namespace countersign::testing {
 namespace {
 
 using ::testing::Contains;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+using ::testing::StartsWith;
 
 class Eval : public ShellTest {
 protected:
@@ -87,14 +93,14 @@ TEST_F(Eval, ShowsTheHottestFunctionsFirstWithRatesApartFromImpacts) {
     EXPECT_THAT(result.out, HasSubstr("Rates (per access)"));
     EXPECT_THAT(result.out, HasSubstr("Impacts (of own cycles)"));
     EXPECT_THAT(result.out, HasSubstr("walk"));
-    EXPECT_THAT(result.out, ::testing::Not(HasSubstr("init")));
+    EXPECT_THAT(result.out, Not(HasSubstr("init")));
 }
 
 TEST_F(Eval, SaysWhyAFunctionsImpactPasses100PercentAndListsEachCountOnce) {
     const std::string table = shell("countersign eval --cpu intel-sandybridge -s vtune snb.csv").out;
     EXPECT_THAT(table, HasSubstr("115.00%"));
     EXPECT_THAT(table, ::testing::ContainsRegex("note: init: vtune.l1_miss_impact: .*overlap"));
-    EXPECT_THAT(table, ::testing::Not(HasSubstr("L2_HIT_PS")));
+    EXPECT_THAT(table, Not(HasSubstr("L2_HIT_PS")));
 }
 
 TEST_F(Eval, AddsUpMasksThatAPortableEventJoinsOnOneCounter) {
@@ -164,6 +170,186 @@ TEST_F(Eval, SuggestsTheRightNameForEachMisspellingThatUsersWereHanded) {
         EXPECT_EQ(result.status, 125);
         EXPECT_THAT(result.err, HasSubstr(std::string{"did you mean '"} + right));
     }
+}
+
+class EvalOfText : public ShellTest {
+protected:
+    [[nodiscard]] countersign::Run evaluated(const std::string& options, const std::string& saved) const {
+        write("saved", saved);
+        return run_of("countersign eval saved -o run.json " + options);
+    }
+
+    [[nodiscard]] static std::string perf_text(const std::string& rows) {
+        return " Performance counter stats for './app':\n\n" + rows + "\n       0.500000000 seconds time elapsed\n";
+    }
+
+    /// Two CPUs with events that no other has.
+    void write_twin_cpus() const {
+        const std::string shared =
+            "events: {T_ALL.LOADS: {event: 1}, T_L1.MISS: {event: 2}, T_L2.MISS: {event: 3}, T_L3.MISS: {event: 4},"
+            " T_CORE.CLOCKS: {event: 5}}\nportable: {loads: T_ALL.LOADS, l1d.load_misses: T_L1.MISS,"
+            " l2.load_misses: T_L2.MISS, cycles: T_CORE.CLOCKS";
+        write("cfg/cpus/a.yaml",
+              "cpu: twin-a\nlatencies: {l2: 10 cycles}\n" + shared + ", llc.load_misses: T_L3.MISS}\n");
+        write("cfg/cpus/b.yaml", "cpu: twin-b\nlatencies: {l2: 20 cycles}\n" + shared + "}\n");
+    }
+};
+
+constexpr const char* alder_lake = "--cpu intel-alderlake";
+
+TEST_F(EvalOfText, AddsCountTimesShareWhenTheCoreTypesSharesPass100Percent) {
+    const auto run = evaluated(alder_lake, perf_text("1,000,000,000      cpu_atom/cycles/u     (42.00%)\n"
+                                                     "2,000,000,000      cpu_core/cycles/u     (60.00%)\n"));
+    EXPECT_EQ(reading_value(run, "cycles"), 1'620'000'000);
+    EXPECT_EQ(run.reading("cycles")->quality, Quality::scaled);
+    EXPECT_THAT(run.caveats, IsEmpty());
+}
+
+TEST_F(EvalOfText, DropsTheInflatedCountOfACoreTypeWithNoShare) {
+    const auto run = evaluated(alder_lake, perf_text("1,000,000,000      cpu_atom/cycles/u     (0.00%)\n"
+                                                     "2,000,000,000      cpu_core/cycles/u     (100.00%)\n"));
+    EXPECT_EQ(reading_value(run, "cycles"), 2'000'000'000);
+    EXPECT_EQ(run.reading("cycles")->quality, Quality::scaled);
+}
+
+TEST_F(EvalOfText, GivesRatiosOfTheBigCoresAloneButNoWholeTotal) {
+    for (const std::string options : {alder_lake, ""}) {
+        const auto run = evaluated(options, perf_text("2,000,000,000      cpu_core/cycles:u/\n"
+                                                      "3,000,000,000      cpu_core/instructions:u/\n"));
+        EXPECT_DOUBLE_EQ(metric_value(run, "ipc"), 1.5) << options;
+        EXPECT_EQ(run.reading("cycles")->quality, Quality::scaled);
+        EXPECT_THAT(run.caveats, Contains(HasSubstr("no counts from cpu_atom")));
+    }
+}
+
+TEST_F(EvalOfText, GivesNoTotalOfAnEventThatOneBusyCoreTypeLacks) {
+    const auto run = evaluated(alder_lake, "20 cpu_core/cycles/\n10 cpu_atom/cycles/\n30 cpu_core/instructions/\n");
+    EXPECT_EQ(reading_value(run, "cycles"), 30);
+    EXPECT_THAT(run.reading("instructions")->reason, HasSubstr("no count of cpu_atom/INST_RETIRED.ANY/"));
+    EXPECT_FALSE(run.metric("ipc")->value);
+}
+
+TEST_F(EvalOfText, NeedsNoEventsFromACoreTypeThatRanNoCycle) {
+    const auto run = evaluated(alder_lake, perf_text("20 cpu_core/cycles/\n<not counted> cpu_atom/cycles/ (0.00%)\n"
+                                                     "7 cpu_core/mem_load_retired.l1_miss/\n"));
+    EXPECT_EQ(reading_value(run, "l1d.load_misses"), 7);
+    EXPECT_EQ(run.reading("l1d.load_misses")->quality, Quality::counted);
+}
+
+TEST_F(EvalOfText, AddsAThirdCoreTypeWhateverTheCpuFileHas) {
+    const std::string saved = perf_text(
+        "1000 cpu_core/cycles/ (50.00%)\n1000 cpu_atom/cycles/ (30.00%)\n500 cpu_lowpower/cycles/ (20.00%)\n"
+        "10 cpu_core/odd.event/ (50.00%)\n10 cpu_atom/odd.event/ (30.00%)\n10 cpu_lowpower/odd.event/ (20.00%)\n");
+    for (const std::string options : {alder_lake, "--cpu intel-skylake", "--cpu generic", ""}) {
+        const auto run = evaluated(options + " -e cycles,odd.event", saved);
+        EXPECT_EQ(reading_value(run, "cycles"), 900) << options;
+        EXPECT_EQ(reading_value(run, "odd.event"), 10) << options;
+    }
+}
+
+TEST_F(EvalOfText, SaysWhatItAssumesOfHybridCountsWithNeitherHeadingNorClock) {
+    const auto of_task = evaluated(alder_lake, "100,,cpu_atom/cycles/,42,42.00\n200,,cpu_core/cycles/,60,60.00\n");
+    EXPECT_EQ(reading_value(of_task, "cycles"), 162);
+    EXPECT_THAT(of_task.caveats, ElementsAre(HasSubstr("taken to cover a task")));
+    const auto of_cpus = evaluated(alder_lake, "100,,cpu_atom/cycles/,42,54.00\n200,,cpu_core/cycles/,160,100.00\n");
+    EXPECT_EQ(reading_value(of_cpus, "cycles"), 300);
+    EXPECT_THAT(of_cpus.caveats, ElementsAre(HasSubstr("taken to cover whole CPUs")));
+}
+
+TEST_F(EvalOfText, AddsUpTheCoreTypesOfVtunesSummary) {
+    const std::string summary =
+        "Event summary\n-------------\n"
+        "Hardware Event Type      Core Type  Hardware Event Count:Self  Events Per Sample\n"
+        "-----------------------  ---------  -------------------------  -----------------\n"
+        "INST_RETIRED.ANY         E-Core                      10000000  2000000\n"
+        "CPU_CLK_UNHALTED.THREAD  E-Core                      40000000  2000000\n"
+        "INST_RETIRED.ANY         P-Core                      90000000  2000000\n"
+        "CPU_CLK_UNHALTED.THREAD  P-Core                      60000000  2000000\n";
+    for (const std::string options : {alder_lake, ""}) {
+        const auto run = evaluated(options, summary);
+        EXPECT_EQ(reading_value(run, "instructions"), 100'000'000);
+        EXPECT_EQ(run.reading("instructions")->quality, Quality::counted);
+        EXPECT_DOUBLE_EQ(metric_value(run, "ipc"), 1);
+    }
+    const auto run =
+        evaluated(alder_lake, summary + "INST_RETIRED.ANY         LPE-Core                     2000000  2000000\n");
+    EXPECT_EQ(reading_value(run, "instructions"), 102'000'000);
+}
+
+TEST_F(EvalOfText, KeepsTheSmallCoresCyclesOutOfAFunctionsBigCoreImpact) {
+    const auto run = evaluated(alder_lake,
+                               "Function,Core Type,Hardware Event Count:CPU_CLK_UNHALTED.THREAD,"
+                               "Hardware Event Count:MEM_LOAD_RETIRED.L1_MISS\n"
+                               "init,P-Core,700,7\nwalk,P-Core,600,10\nwalk,E-Core,400,0\n");
+    EXPECT_EQ(reading_value(run, "cycles", "walk"), 1000);
+    EXPECT_EQ(reading_value(run, "cycles", "init"), 700);
+    EXPECT_DOUBLE_EQ(metric_value(run, "vtune.l1_miss_cost", "walk"), 0.1);
+    EXPECT_THAT(shell("countersign eval --cpu intel-alderlake -M vtune.l1_miss_cost --top 1 saved").out,
+                HasSubstr("walk"));
+}
+
+TEST_F(EvalOfText, ReadsASummaryThatEndsInAProgressLine) {
+    const auto run = evaluated("--cpu intel-skylake",
+                               "Hardware Event Type      Hardware Event Count:Self  Events Per Sample\n"
+                               "-----------------------  -------------------------  -----------------\n"
+                               "INST_RETIRED.ANY                          80000000  2000000\n"
+                               "CPU_CLK_UNHALTED.THREAD                   40000000  2000000\n"
+                               "vtune: Executing actions 100 % done\n");
+    EXPECT_DOUBLE_EQ(metric_value(run, "ipc"), 2);
+}
+
+TEST_F(EvalOfText, ReadsHotspotsAndWhatTheGuiExports) {
+    for (const std::string saved : {"Function\tCPU Time\tClockticks\tInstructions Retired\tCPI Rate\tModule\n"
+                                    "walk\t1.5\t6000000\t3000000\t2.0\tapp\ninit\t0.5\t2000000\t3000000\t0.667\tapp\n",
+                                    "\"Source Function / Function / Call Stack\",\"CPU "
+                                    "Time\",\"Clockticks\",\"Instructions Retired\",\"Retiring\"\n"
+                                    "\"walk\",\"1.500s\",\"6,000,000\",\"3,000,000\",\"8.6%\"\n\"init\",\"0.500s\",\"2,"
+                                    "000,000\",\"3,000,000\",\"30.1%\"\n"})
+        for (const std::string options : {alder_lake, "--cpu intel-skylake", ""}) {
+            const auto run = evaluated(options, saved);
+            EXPECT_DOUBLE_EQ(metric_value(run, "ipc"), 0.75) << options;
+            EXPECT_DOUBLE_EQ(metric_value(run, "ipc", "walk"), 0.5) << options;
+        }
+}
+
+TEST_F(EvalOfText, GivesTheIpcOfEventsThatManyCpusHave) {
+    const auto run = evaluated(
+        "",
+        "Function\tHardware Event Count:INST_RETIRED.ANY\tHardware Event Count:CPU_CLK_UNHALTED.THREAD\t"
+        "Hardware Event Count:MEM_INST_RETIRED.ALL_LOADS_PS\tHardware Event Count:MEM_LOAD_RETIRED.L1_MISS_PS\n"
+        "walk\t4000000\t8000000\t1000000\t100000\n");
+    EXPECT_DOUBLE_EQ(metric_value(run, "ipc"), 0.5);
+    EXPECT_DOUBLE_EQ(metric_value(run, "ipc", "walk"), 0.5);
+}
+
+TEST_F(EvalOfText, GivesWhatTheCandidateCpusAgreeOnAndNothingElse) {
+    write_twin_cpus();
+    const std::string rows =
+        "Function,T_ALL.LOADS,T_L1.MISS,T_L2.MISS,T_L3.MISS,T_CORE.CLOCKS\nwalk,100,20,10,5,1000\n";
+    const auto run = evaluated("--config cfg", rows);
+    EXPECT_EQ(run.machine.cpu, "generic");
+    EXPECT_THAT(run.caveats, ElementsAre(HasSubstr("twin-a, twin-b")));
+    EXPECT_DOUBLE_EQ(metric_value(run, "l1d.miss_rate"), 0.2);
+    EXPECT_THAT(run.metric("l2.hit_impact")->reason, HasSubstr("--cpu"));
+    EXPECT_THAT(run.reading("llc.load_misses")->remedy, HasSubstr("--cpu"));
+    EXPECT_FALSE(run.metric("llc.miss_rate")->value);
+
+    // Without a total to differ on, they still differ on the function that has its counts.
+    const auto with_gap = evaluated("--config cfg", rows + "init,1,1,1,1,\n");
+    EXPECT_DOUBLE_EQ(metric_value(with_gap, "l1d.miss_rate", "walk"), 0.2);
+    EXPECT_FALSE(with_gap.metric("l2.hit_impact", "walk")->value);
+}
+
+TEST_F(EvalOfText, NeverTakesAnotherCpusNamesForThisMachines) {
+    const Context zen{.catalog = Catalog{{}, {.vendor = "AuthenticAMD", .family = 0x19, .model = 0x61}, {}}};
+    const auto cpu_for = [&](const std::string& saved) {
+        write("saved", saved);
+        return eval({.path = path("saved")}, zen).machine.cpu;
+    };
+    EXPECT_EQ(cpu_for("5 cycles\n"), "amd-zen4");
+    EXPECT_EQ(cpu_for("5 ex_ret_instr\n6 ex_unlisted\n"), "amd-zen4");
+    for (const std::string event : {"cpu_core/cycles/", "inst_retired.any", "no_cpu.has_this", "armv8_pmuv3_0/cycles/"})
+        EXPECT_THAT(cpu_for("5 " + event), Not(StartsWith("amd"))) << event;
 }
 
 }  // namespace

@@ -11,8 +11,8 @@ struct EvalRequest {
     std::string path;
     /// With nothing selected, the default set, and the `vtune` set too if the file has counts for it.
     Selection selection;
-    /// The CPU file of the machine that counted. If empty, this machine's, unless the events in the file are those of
-    /// exactly one other.
+    /// The CPU file of the machine that counted. If empty, this machine's, unless the file's events and core types fit
+    /// others better; the run then holds what is the same on all of those.
     std::string cpu;
     /// Any backend that loads saved counts.
     std::string backend = "vtune";
