@@ -18,7 +18,7 @@ public:
     [[nodiscard]] std::optional<Obstacle> why_not(const Counter& /*counter*/) const override { return std::nullopt; }
 
     [[nodiscard]] std::vector<SavedCount> load(const std::string& path) override {
-        const std::string text = with_plain_spaces(read_text_file(path, largest_report_bytes));
+        const std::string text = with_plain_spaces(without_colours(read_text_file(path, largest_report_bytes)));
         const SavedText file{path, without_progress(lines_of(text))};
         auto counts = read_vtune_report(file);
         if (counts.empty()) counts = read_perf_stat(file);

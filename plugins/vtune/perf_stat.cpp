@@ -157,6 +157,10 @@ std::vector<SavedCount> read_perf_stat(const SavedText& file) {
     if (rows.empty() && !has_perf_heading(file)) rows = perf_separated_rows(file);
     if (rows.empty()) rows = perf_text_rows(file, numbers);
 
+    for (std::size_t i = 0; i + 1 < rows.size(); ++i)
+        if (rows[i].interval.empty() && !rows[i + 1].interval.empty() && rows[i].line + 1 == rows[i + 1].line)
+            throw file.error(rows[i].line,
+                             "this row has no time, unlike the next; keep one run of 'perf stat' in the file");
     // --summary adds the totals to the intervals.
     if (std::ranges::any_of(rows, [](const PerfRow& row) { return row.interval.empty(); }))
         std::erase_if(rows, [](const PerfRow& row) { return !row.interval.empty(); });

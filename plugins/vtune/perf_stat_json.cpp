@@ -63,6 +63,8 @@ PerfRow json_row(const nlohmann::json& object, const SavedText& file, std::size_
     for (const char* key : {"cpu", "core", "cache", "cluster", "die", "socket", "node", "thread", "cgroup"})
         row.part += member_text(object, key);
     if (!row.part.empty()) row.subject = object.contains("thread") ? Subject::task : Subject::cpus;
+    if (object.contains("pcnt-running") && row.running_percent.empty())
+        throw file.error(line, "this count's \"pcnt-running\" is no number; save the output again");
     if (row.event.empty()) throw file.error(line, "this count has no \"event\"; save the output again");
     return row;
 }

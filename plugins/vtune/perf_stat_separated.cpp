@@ -48,6 +48,16 @@ bool continues_a_row(const std::vector<std::string>& cells) {
     return !gap.empty() && !std::all_of(gap.end(), cells.end(), [](const std::string& cell) { return cell.empty(); });
 }
 
+/// A line before the first row that names a later row's event, with as many cells, is no output of the program's.
+std::optional<std::size_t> damaged_first_row(const SavedText& file, char separator, const std::vector<PerfRow>& rows) {
+    if (rows.front().line == 0) return std::nullopt;
+    const std::size_t line = rows.front().line - 1;
+    const auto cells = cells_of(file.lines[line], separator);
+    if (cells.size() != cells_of(file.lines[line + 1], separator).size()) return std::nullopt;
+    const auto is_named = [&](const PerfRow& row) { return std::ranges::count(cells, row.event) > 0; };
+    return std::ranges::any_of(rows, is_named) ? std::optional{line} : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<PerfRow> perf_separated_rows(const SavedText& file) {
@@ -70,6 +80,7 @@ std::vector<PerfRow> perf_separated_rows(const SavedText& file) {
                 unreadable = line;
         }
         if (rows.empty()) continue;
+        if (!unreadable) unreadable = damaged_first_row(file, separator, rows);
         if (unreadable)
             throw file.error(*unreadable,
                              "expected a count, a unit and an event, as 'perf stat -x' writes them; "

@@ -109,21 +109,24 @@ std::vector<SavedCount> counts_by_function(std::vector<ReportRow> rows, const He
     return counts;
 }
 
-/// An event that stands twice for one core type was counted twice, so that starts a total of its own.
-std::vector<SavedCount> counts_by_event(const std::vector<ReportRow>& rows, const Header& header) {
-    std::map<std::pair<std::string, std::string>, std::size_t> occurrences;
-    std::map<std::pair<std::string, std::size_t>, std::size_t> places;
-    std::vector<std::pair<std::string, RowSums>> events;
-    for (const ReportRow& row : rows) {
+std::vector<SavedCount> counts_by_event(std::vector<ReportRow> rows, const Header& header, const SavedText& file) {
+    std::map<std::pair<std::string, std::string>, const ReportRow*> first_rows;
+    std::vector<std::string> order;
+    std::map<std::string, RowSums> events;
+    for (ReportRow& row : rows) {
         const std::string event = cell_at(row.cells, header.label);
         if (is_one_of(event, {"", "total"})) continue;
-        const std::size_t occurrence = occurrences[{event, cell_at(row.cells, header.core_type)}]++;
-        const auto [place, is_new] = places.try_emplace({event, occurrence}, events.size());
-        if (is_new) events.emplace_back(event, RowSums{});
-        events[place->second].second.add(row, header);
+        const auto [first, is_first] = first_rows.try_emplace({event, cell_at(row.cells, header.core_type)}, &row);
+        if (!is_first && first->second->values.front().value == row.values.front().value) continue;
+        // The two may be parts of the count, from two core types, or each the whole of it.
+        if (!is_first)
+            row.values.front() = Value::missing({file.place(row.line) + " has a second count for it",
+                                                 "remove one row, or save the report with its Core Type column"});
+        if (!events.contains(event)) order.push_back(event);
+        events[event].add(row, header);
     }
     std::vector<SavedCount> counts;
-    for (const auto& [event, sums] : events) sums.list(0, event, std::nullopt, counts);
+    for (const std::string& event : order) events[event].list(0, event, std::nullopt, counts);
     return counts;
 }
 
@@ -139,7 +142,8 @@ std::vector<SavedCount> read_vtune_report(const SavedText& file) {
         }
         auto rows = rows_under(*header, file);
         if (rows.empty()) throw file.error(line, "the report has a header but no rows; save it again");
-        return header->lists_events() ? counts_by_event(rows, *header) : counts_by_function(std::move(rows), *header);
+        return header->lists_events() ? counts_by_event(std::move(rows), *header, file)
+                                      : counts_by_function(std::move(rows), *header);
     }
     if (sample_counts)
         throw file.error(*sample_counts,

@@ -127,6 +127,12 @@ TEST(PerfSeparated, RefusesALineThatIsCutOrDamaged) {
     EXPECT_THAT(refusal_of("19.08,min,task-clock,9,100.00,,\n"), HasSubstr("saved:1: 'min' is no unit of time"));
 }
 
+TEST(PerfSeparated, RefusesAFirstIntervalWhoseTimeIsDamaged) {
+    const std::string rest = ",5,,cycles,9,100.00\n1.0,6,,cycles,9,100.00\n";
+    EXPECT_THAT(refusal_of("n/a" + rest), HasSubstr("saved:1: expected a count"));
+    EXPECT_THAT(refusal_of(rest), HasSubstr("saved:1: this row has no time"));
+}
+
 TEST(PerfTotals, AddUpIntervalsAndCpusButNotRepeatsOrWallTime) {
     EXPECT_EQ(loaded("  0.100257882,CPU0,10,,cycles,5,100.00,,\n  0.100257882,CPU1,20,,cycles,5,100.00,,\n"
                      "  0.200257882,CPU0,<not counted>,,cycles,0,100.00,,\n  0.200257882,CPU1,4,,cycles,5,100.00,,\n"),
@@ -235,6 +241,8 @@ TEST(PerfJson, ReadsLinesArraysAndALocalesCommas) {
     EXPECT_EQ(loaded(R"([{"counter-value":"1","event":"a"},{"counter-value":2,"event-runtime":5,"event":"b"}])"),
               "a=1 b=2");
     EXPECT_EQ(loaded(R"({"counter-value" : "3", "event" : "a", "variance" : -nan, "metric-value" : inf, })"), "a=3");
+    EXPECT_THAT(refusal_of(R"({"counter-value" : "3", "event" : "a", "pcnt-running" : null})"),
+                HasSubstr("is no number"));
     EXPECT_THAT(refusal_of("{\"counter-value\" : \"16\", \"ev"), HasSubstr("saved:1: this is not a whole JSON object"));
 }
 
@@ -300,6 +308,10 @@ TEST(VtuneReport, CountsRowsOfAnUnknownCoreTypeInTheWhole) {
               "X=13 cpu_core/X/=10 Y=0");
 }
 
+TEST(VtuneReport, TakesNeitherOfTwoCountsOfAnEventForTheWhole) {
+    EXPECT_EQ(loaded("Hardware Event Type,Hardware Event Count\nX,10\nY,5\nX,90\nY,5\n"), "X=- Y=5");
+}
+
 TEST(VtuneReport, ReadsTheColumnsOfHotspotsForEachCoreTypeButNotTheirInclusiveCounts) {
     EXPECT_EQ(loaded("Function Stack;Instructions Retired:Total;Instructions Retired:Self;"
                      "Clockticks:Efficient-core (E-core):Self\nmain;100.0%;7;9\n"),
@@ -335,6 +347,10 @@ TEST(SavedCounts, AreTheSameWithAnyByteOrderMarkAndLineEnd) {
     for (const char letter : std::string{"5 cycles\r\n6 branches\r\n"}) utf16 += {letter, '\0'};
     for (const std::string& text : {utf16, std::string{"\ufeff5 cycles\r6 branches"}})
         EXPECT_EQ(loaded(text), "cycles=5 branches=6");
+}
+
+TEST(SavedCounts, AreTheSameWithATerminalsColours) {
+    EXPECT_EQ(loaded("\x1b[1;32m5\x1b[m cycles (\x1b[31m50.00%\x1b[0m)\n"), "cycles=5@0.5");
 }
 
 RC_GTEST_PROP(SavedCounts, AreReadBackFromAnyLocalesSpelling, (std::uint32_t count, bool comma_is_decimal)) {
