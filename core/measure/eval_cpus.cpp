@@ -104,11 +104,13 @@ std::vector<SavedCount> sample_of(std::span<const SavedCount> counts) {
 /// The readings and metrics of the first run that another has otherwise.
 std::set<std::string> disputed_in(std::span<const Run> runs) {
     std::set<std::string> disputed;
+    std::map<std::string_view, std::optional<double>> readings;
+    for (const Reading& reading : runs.front().readings) readings.emplace(reading.event, reading.value);
     for (const Run& other : runs.subspan(1)) {
-        // Each CPU's formulas bring their own events, so a reading that the other lacks was just not asked for.
-        for (const Reading& reading : runs.front().readings)
-            if (const Reading* same = other.reading(reading.event);
-                same != nullptr && !same_number(reading.value, same->value))
+        // Each CPU's formulas bring their own events, so a reading that one lacks was just not asked for.
+        for (const Reading& reading : other.readings)
+            if (const auto own = readings.find(reading.event);
+                own != readings.end() && !same_number(own->second, reading.value))
                 disputed.insert(reading.event);
         for (const Metric& metric : runs.front().metrics)
             if (const Metric* same = other.metric(metric.name);
