@@ -51,6 +51,8 @@ private:
 
 void do_brief_known_work() {
     const FreshMemory memory{16U << 10U};
+    // So that a load misses the TLBs, whichever way the branches below go.
+    load_or_store(memory.line(0), true);
     std::minstd_rand random;
     for (int round = 0; round < 32; ++round) {
         volatile char* line = memory.line(random() % memory.lines());

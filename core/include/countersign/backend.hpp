@@ -96,6 +96,7 @@ struct SavedCount {
     std::string event;
     /// The function or other part of the program; empty for the total.
     std::optional<std::string> region;
+    /// A `reason` beside a number is an assumption that the reader made, and becomes a caveat.
     Value value;
 };
 
