@@ -1,5 +1,6 @@
 cpu: amd-generic
-description: The events that all Zen cores share, for other files to extend
+description: Any Zen without a file of its own, on the events that all of them share
+match: {vendor: AuthenticAMD, family: 0x17-0x10e}
 source: Linux 6.12, tools/perf/pmu-events/arch/x86/amdzen*/
 counters: 6
 events:
@@ -10,6 +11,7 @@ events:
   ls_dispatch.ld_dispatch: {event: 0x29, umask: 0x01, description: Dispatched operations that only load}
   ls_dispatch.store_dispatch: {event: 0x29, umask: 0x02, description: Dispatched operations that only store}
   ls_dispatch.ld_st_dispatch: {event: 0x29, umask: 0x04, description: Dispatched operations that load and store}
+  ls_dispatch.all: {event: 0x29, umask: 0x07, description: Dispatched operations that load or store}
   ls_l1_d_tlb_miss.all: {event: 0x45, umask: 0xff, description: Loads and stores that missed the first TLB}
   ic_cache_fill_l2: {event: 0x82, description: Lines of code from L2}
   ic_cache_fill_sys: {event: 0x83, description: Lines of code from beyond L2}
@@ -35,3 +37,6 @@ portable:
   l2.store_misses: *no_stores
   llc.store_misses: *no_stores
   dtlb.load_misses: {unavailable: Zen's TLB events do not tell loads from stores}
+metrics:
+  # The fills behind l1d.load_misses include those for stores, so they can outnumber the loads.
+  l1d.miss_rate: {formula: l1d.load_misses / ls_dispatch.all, description: L1 misses per access}

@@ -1,7 +1,7 @@
 cpu: amd-zen2
 description: Zen 2 (Ryzen 3000, EPYC Rome)
 extends: amd-generic
-match: {vendor: AuthenticAMD, family: 0x17, models: [0x30-0xff]}
+match: {vendor: AuthenticAMD, family: 0x17, models: [0x30-0x4f, 0x60-0xff]}
 source:
   - "events: Linux 6.12, tools/perf/pmu-events/arch/x86/amdzen2/; the names with `beyond` or `all` combine its masks"
   - "caches: CPUID of a Ryzen 5 3600X, from github.com/InstLatx64/InstLatx64; L3 is one core complex's"
@@ -19,5 +19,5 @@ portable:
   l1d.load_misses: {count: ls_refills_from_sys.all, class: F, meaning: "demand fills of L1, for stores too"}
   l2.load_misses: {count: ls_refills_from_sys.beyond_l2, class: F, meaning: "demand fills from beyond L2, for stores too"}
   llc.load_misses: {count: ls_refills_from_sys.beyond_local_caches, class: F, meaning: "demand fills from memory or another node, for stores too"}
-  llc.references: &no_total {unavailable: "Zen 2 counts all L3 traffic only per core complex, not per task; llc.load_misses counts demand fills"}
+  llc.references: &no_total {unavailable: "this Zen counts all L3 traffic only per core complex, not per task; llc.load_misses counts demand fills"}
   llc.misses: *no_total

@@ -1,7 +1,7 @@
 cpu: amd-zen3
 description: Zen 3 (Ryzen 5000, EPYC Milan)
 extends: amd-generic
-match: {vendor: AuthenticAMD, family: 0x19, models: [0x00-0x0f, 0x20-0x2f, 0x40-0x5f]}
+match: {vendor: AuthenticAMD, family: 0x19, models: [0x00-0x0f, 0x20-0x5f]}
 source:
   - "events: Linux 6.12, tools/perf/pmu-events/arch/x86/amdzen3/; the names with `beyond` or `all` combine its masks"
   - "caches: CPUID of a Ryzen 9 5900X, from github.com/InstLatx64/InstLatx64; L3 is one core complex's"

@@ -1,7 +1,7 @@
 cpu: amd-zen4
 description: Zen 4 (Ryzen 7000, EPYC Genoa)
 extends: amd-zen3
-match: {vendor: AuthenticAMD, family: 0x19, models: [0x10-0x1f, 0x30-0x3f, 0x60-0xff]}
+match: {vendor: AuthenticAMD, family: 0x19, models: [0x10-0x1f, 0x60-0xff]}
 source:
   - "events: Linux 6.12, tools/perf/pmu-events/arch/x86/amdzen4/; the names with `beyond` combine its masks"
   - "caches: CPUID of a Ryzen 5 7600, from github.com/InstLatx64/InstLatx64; L3 is one core complex's"

@@ -8,6 +8,10 @@ source:
   - "latencies: github.com/intel/perfmon, ADL/metrics/alderlake_metrics_goldencove_core.json, for the big core"
 caches: {l1i: {size: 32K, ways: 8}, l1d: {size: 48K, ways: 12}, l2: {size: 1280K, ways: 10}, llc: {size: 30M, ways: 12}}
 latencies: {l2: 3 ns, llc: 12 ns, llc_snoop_hit: 27 ns, llc_snoop_hitm: 28 ns}
+events:
+  INST_RETIRED.ANY: {event: 0xc0, fixed: 0, precise: true, description: Retired instructions}
+  BR_INST_RETIRED.ALL_BRANCHES: {event: 0xc4, precise: true, description: Retired branches}
+  BR_MISP_RETIRED.ALL_BRANCHES: {event: 0xc5, precise: true, description: Retired branches that were mispredicted}
 core_types:
   cpu_core:
     counters: 8
@@ -26,6 +30,8 @@ core_types:
       MEM_TRANS_RETIRED.LOAD_LATENCY_GT_32: {event: 0xcd, umask: 0x01, extra: 32, counters: [1-7], precise: true, sampled_only: true, alone: true, description: Sampled loads slower than 32 cycles}
       L2_RQSTS.ALL_DEMAND_DATA_RD: {event: 0x24, umask: 0xe1, counters: [0-3], description: Read requests from L1 to L2}
       L2_RQSTS.ALL_CODE_RD: {event: 0x24, umask: 0xe4, counters: [0-3], description: Code requests from L1 to L2}
+      L2_RQSTS.ALL_RFO: {event: 0x24, umask: 0xe2, counters: [0-3], description: Ownership requests to L2}
+      L2_RQSTS.RFO_MISS: {event: 0x24, umask: 0x22, counters: [0-3], description: Ownership requests that missed L2}
       OCR.DEMAND_DATA_RD.L3_MISS: {event: 0x2a, umask: 0x01, extra: 0x3fbfc00001, counters: [0-3], description: Demand reads that missed L3}
       OCR.DEMAND_RFO.L3_MISS: {event: 0x2a, umask: 0x01, extra: 0x3fbfc00002, counters: [0-3], description: Ownership requests that missed L3}
     portable:
@@ -34,6 +40,8 @@ core_types:
       l1d.load_misses: {count: MEM_LOAD_RETIRED.L1_MISS, class: R, meaning: retired loads that missed L1}
       l2.load_misses: {count: MEM_LOAD_RETIRED.L2_MISS, class: R, meaning: retired loads that missed L2}
       llc.load_misses: {count: MEM_LOAD_RETIRED.L3_MISS, class: R, meaning: retired loads that missed L3}
+      l1d.store_misses: {count: L2_RQSTS.ALL_RFO, meaning: ownership requests from L1}
+      l2.store_misses: {count: L2_RQSTS.RFO_MISS, meaning: ownership requests that missed L2}
       l1i.misses: {count: L2_RQSTS.ALL_CODE_RD, meaning: "code requests from L1 to L2, prefetches included"}
       dtlb.load_misses: {count: MEM_INST_RETIRED.STLB_MISS_LOADS, class: R, meaning: retired loads that missed every TLB}
   cpu_atom:
@@ -58,11 +66,11 @@ core_types:
       l1d.load_misses: {count: MEM_LOAD_UOPS_RETIRED.L1_MISS, class: R, meaning: retired loads that missed L1}
       l2.load_misses: {count: MEM_LOAD_UOPS_RETIRED.L2_MISS, class: R, meaning: retired loads that missed L2}
       llc.load_misses: {count: MEM_LOAD_UOPS_RETIRED_MISC.L3_MISS, class: R, meaning: retired loads that missed L3}
+      l1d.store_misses: {unavailable: the small cores have no event for stores that miss L1}
+      l2.store_misses: {unavailable: the small cores have no core event for stores that miss L2}
       l1i.misses: {count: ICACHE.MISSES, meaning: instruction fetches that missed L1}
       dtlb.load_misses: {count: MEM_UOPS_RETIRED.STLB_MISS_LOADS, class: R, meaning: retired loads that missed every TLB}
 portable:
-  l1d.store_misses: {unavailable: the small cores have no event for stores that miss L1}
-  l2.store_misses: {unavailable: the small cores have no core event for stores that miss L2}
   llc.store_misses: {count: OCR.DEMAND_RFO.L3_MISS, meaning: ownership requests that missed L3}
 metrics:
   vtune.l2_hit_impact: {formula: latency.l2 * MEM_LOAD_RETIRED.L2_HIT / `cpu_core/cycles/`, note: &big big cores only}

@@ -1,6 +1,6 @@
-# It matches nothing: a hybrid processor would be counted on its big cores alone.
 cpu: intel-generic
-description: Intel's architectural events, for other files to extend
+description: Any Intel processor without a file of its own, on the architectural events
+match: {vendor: GenuineIntel}
 source: github.com/intel/perfmon, */events/*_core.json; Linux 6.12, arch/x86/events/intel/core.c for the fixed counters
 events:
   INST_RETIRED.ANY: {event: 0xc0, fixed: 0, description: Retired instructions}

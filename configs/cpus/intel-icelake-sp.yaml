@@ -20,6 +20,10 @@ events:
   MEM_TRANS_RETIRED.LOAD_LATENCY_GT_128: {event: 0xcd, umask: 0x01, extra: 128, precise: true, sampled_only: true, alone: true, description: Sampled loads slower than 128 cycles}
   OCR.DEMAND_DATA_RD.L3_MISS: {event: 0xb7, umask: 0x01, extra: 0x3fbfc00001, counters: [0-3], description: Demand reads that missed L3}
   OCR.DEMAND_RFO.L3_MISS: {event: 0xb7, umask: 0x01, extra: 0x3f3fc00002, counters: [0-3], description: Ownership requests that missed L3}
+  # As on Skylake, but precise.
+  INST_RETIRED.ANY: {event: 0xc0, fixed: 0, precise: true, description: Retired instructions}
+  BR_INST_RETIRED.ALL_BRANCHES: {event: 0xc4, precise: true, description: Retired branches}
+  BR_MISP_RETIRED.ALL_BRANCHES: {event: 0xc5, precise: true, description: Retired branches that were mispredicted}
   # As on Skylake, but only on the first four counters.
   L1D.REPLACEMENT: {event: 0x51, umask: 0x01, counters: [0-3], description: Lines brought into L1}
   ICACHE_64B.IFTAG_MISS: {event: 0x83, umask: 0x02, counters: [0-3], description: Instruction fetches that missed L1}

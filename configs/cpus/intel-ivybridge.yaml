@@ -13,7 +13,7 @@ events:
   MEM_LOAD_UOPS_RETIRED.L1_MISS: {event: 0xd1, umask: 0x08, counters: [0-3], precise: true, exclusive: true, description: Loads that missed L1}
   MEM_LOAD_UOPS_RETIRED.L2_MISS: {event: 0xd1, umask: 0x10, counters: [0-3], precise: true, exclusive: true, description: Loads that missed L2}
   MEM_LOAD_UOPS_RETIRED.LLC_MISS: {event: 0xd1, umask: 0x20, counters: [0-3], precise: true, exclusive: true, description: Loads that missed L3}
-  MEM_LOAD_UOPS_LLC_MISS_RETIRED.LOCAL_DRAM: {event: 0xd3, umask: 0x01, counters: [0-3], precise: true, exclusive: true, description: Loads served by memory}
+  MEM_LOAD_UOPS_LLC_MISS_RETIRED.LOCAL_DRAM: {event: 0xd3, umask: 0x01, counters: [0-3], exclusive: true, description: Loads served by memory}
 portable:
   l1d.load_misses: {count: MEM_LOAD_UOPS_RETIRED.L1_MISS, class: R, meaning: retired loads that missed L1}
   l2.load_misses: {count: MEM_LOAD_UOPS_RETIRED.L2_MISS, class: R, meaning: retired loads that missed L2}

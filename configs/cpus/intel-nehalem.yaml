@@ -19,7 +19,7 @@ latencies:
 events:
   CPU_CLK_UNHALTED.REF_TSC: null
   CPU_CLK_UNHALTED.REF: {event: 0, umask: 0x03, fixed: 2, description: Time-stamp ticks while the thread runs}
-  BR_INST_RETIRED.ALL_BRANCHES: {event: 0xc4, umask: 0x04, description: Retired branches}
+  BR_INST_RETIRED.ALL_BRANCHES: {event: 0xc4, umask: 0x04, precise: true, description: Retired branches}
   BR_MISP_RETIRED.ALL_BRANCHES: null
   BR_MISP_EXEC.ANY: {event: 0x89, umask: 0x7f, description: "Mispredicted branches, speculative ones too"}
   MEM_INST_RETIRED.LOADS: {event: 0x0b, umask: 0x01, precise: true, description: Retired loads}

@@ -13,9 +13,14 @@ events:
   MEM_LOAD_UOPS_MISC_RETIRED.LLC_MISS: null
   OFFCORE_RESPONSE.DEMAND_DATA_RD.LLC_MISS.DRAM: null
   OFFCORE_RESPONSE.DEMAND_RFO.LLC_MISS.DRAM: null
-  MEM_LOAD_UOPS_RETIRED.LLC_MISS: {event: 0xd1, umask: 0x20, counters: [0-3], precise: true, exclusive: true, description: Loads that missed L3}
-  MEM_LOAD_UOPS_LLC_MISS_RETIRED.LOCAL_DRAM: {event: 0xd3, umask: 0x01, counters: [0-3], precise: true, exclusive: true, description: Loads served by this socket's memory}
-  MEM_LOAD_UOPS_LLC_MISS_RETIRED.REMOTE_DRAM: {event: 0xd3, umask: 0x04, counters: [0-3], precise: true, exclusive: true, description: Loads served by another socket's memory}
+  # Intel gives this part's events for L3 and beyond no precise sampling.
+  MEM_LOAD_UOPS_RETIRED.LLC_HIT: {event: 0xd1, umask: 0x04, counters: [0-3], exclusive: true, description: Loads served by L3 with no snoop}
+  MEM_LOAD_UOPS_LLC_HIT_RETIRED.XSNP_MISS: {event: 0xd2, umask: 0x01, counters: [0-3], exclusive: true, description: L3 hits whose snoop found nothing}
+  MEM_LOAD_UOPS_LLC_HIT_RETIRED.XSNP_HIT: {event: 0xd2, umask: 0x02, counters: [0-3], exclusive: true, description: L3 hits that another core shared}
+  MEM_LOAD_UOPS_LLC_HIT_RETIRED.XSNP_HITM: {event: 0xd2, umask: 0x04, counters: [0-3], exclusive: true, description: L3 hits that another core had changed}
+  MEM_LOAD_UOPS_RETIRED.LLC_MISS: {event: 0xd1, umask: 0x20, counters: [0-3], exclusive: true, description: Loads that missed L3}
+  MEM_LOAD_UOPS_LLC_MISS_RETIRED.LOCAL_DRAM: {event: 0xd3, umask: 0x01, counters: [0-3], exclusive: true, description: Loads served by this socket's memory}
+  MEM_LOAD_UOPS_LLC_MISS_RETIRED.REMOTE_DRAM: {event: 0xd3, umask: 0x04, counters: [0-3], exclusive: true, description: Loads served by another socket's memory}
   OFFCORE_RESPONSE.DEMAND_DATA_RD.LLC_MISS.ANY_RESPONSE: {event: 0xb7, umask: 0x01, extra: 0x3fffc20001, counters: [0-3], description: Demand reads that missed L3}
 portable:
   l1d.load_misses:
