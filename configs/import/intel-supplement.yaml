@@ -8,6 +8,7 @@ events:
   TOPDOWN_BAD_SPECULATION.ALL: {event: 0x73, fixed: 4}
   TOPDOWN_FE_BOUND.ALL: {event: 0x9c, umask: 0x01, fixed: 5}
   TOPDOWN_RETIRING.ALL: {event: 0xc2, umask: 0x02, fixed: 6}
+  TOPDOWN_BE_BOUND.ALL: {unavailable: its code differs from core to core}
   # The top-down register's fields, which Linux turns into counts of slots.
   TOPDOWN.SLOTS: {event: 0, umask: 0x04, fixed: 3}
   PERF_METRICS.RETIRING: {event: 0, umask: 0x80, leader: TOPDOWN.SLOTS, description: Slots that retired}
@@ -29,3 +30,13 @@ aliases:
   topdown-br-mispredict: PERF_METRICS.BRANCH_MISPREDICTS
   topdown-fetch-lat: PERF_METRICS.FETCH_LATENCY
   topdown-mem-bound: PERF_METRICS.MEMORY_BOUND
+# Both lists begin with the four top-down categories, in the same order.
+sets:
+  topdown_register:
+    description: The big cores' register, field by field, as LIKWID numbers its counters TMA0 to TMA7
+    events: [PERF_METRICS.RETIRING, PERF_METRICS.BAD_SPECULATION, PERF_METRICS.FRONTEND_BOUND, PERF_METRICS.BACKEND_BOUND,
+             PERF_METRICS.HEAVY_OPERATIONS, PERF_METRICS.BRANCH_MISPREDICTS, PERF_METRICS.FETCH_LATENCY,
+             PERF_METRICS.MEMORY_BOUND]
+  topdown_counters:
+    description: The small cores' events
+    events: [TOPDOWN_RETIRING.ALL, TOPDOWN_BAD_SPECULATION.ALL, TOPDOWN_FE_BOUND.ALL, TOPDOWN_BE_BOUND.ALL]

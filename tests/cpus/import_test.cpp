@@ -179,6 +179,95 @@ TEST_F(Import, LikwidsGroupsBecomeSetsAndFailMetricByMetric) {
                      3);
 }
 
+TEST_F(Import, MapsEachSmallCoresEventForLoadsThatMissTheLastLevel) {
+    for (const auto& [name, code, mask] : {std::tuple{"MEM_LOAD_UOPS_L3_MISS_RETIRED.ALL", 0xd3, 0xff},
+                                           {"MEM_LOAD_UOPS_L3_MISS_RETIRED.LOCAL_DRAM", 0xd3, 0x01},
+                                           {"MEM_LOAD_UOPS_MISC_RETIRED.LOCAL_DRAM", 0xd4, 0x02}}) {
+        write("small_core.json",
+              fmt::format(R"([{{"EventName": "{}", "EventCode": "{}", "UMask": "{}"}}])", name, code, mask));
+        EXPECT_THAT(imported("intel small_core.json"), Not(HasSubstr("llc.load_misses")));
+        EXPECT_THAT(yaml(), HasSubstr(fmt::format("llc.load_misses: {{count: {},", name)));
+    }
+}
+
+TEST_F(Import, SaysWhichLoadMissesItCannotMap) {
+    write_intel_files();
+    const std::string report = imported("intel intel/NEW/events/*.json");
+    EXPECT_THAT(report, HasSubstr("note: l1d.load_misses is unavailable: no event"));
+    EXPECT_THAT(report, Not(HasSubstr("llc.load_misses")));
+
+    write("intel/TWO/events/big_core.json",
+          R"([{"EventName": "MEM_LOAD_RETIRED.L3_MISS", "EventCode": "0xd1", "UMask": "0x20"}])");
+    write("intel/TWO/events/small_core.json", R"([{"EventName": "A.B", "EventCode": "0x02"}])");
+    const std::string hybrid = imported("intel intel/TWO");
+    EXPECT_THAT(hybrid, HasSubstr("llc.load_misses is unavailable on cpu_atom"));
+    EXPECT_THAT(hybrid, Not(HasSubstr("llc.load_misses is unavailable on cpu_core")));
+}
+
+TEST_F(Import, WorksOutTopDownWhereIntelHasNoMetrics) {
+    write("big_core.json",
+          R"([{"EventName": "TOPDOWN.SLOTS", "EventCode": "0", "UMask": "4", "Counter": "Fixed counter 3"}])");
+    imported("intel big_core.json");
+    auto run = evaluated("-s topdown",
+                         "40 topdown-retiring\n10 topdown-bad-spec\n20 topdown-fe-bound\n130 topdown-be-bound\n");
+    EXPECT_DOUBLE_EQ(metric_value(run, "Retiring"), 20);
+    EXPECT_DOUBLE_EQ(metric_value(run, "Backend_Bound"), 65);
+
+    write("small_core.json", R"([{"EventName": "TOPDOWN_BE_BOUND.ALL", "EventCode": "0xa4", "UMask": "2"},
+ {"EventName": "TOPDOWN_BAD_SPECULATION.ALL", "EventCode": "0", "UMask": "5", "Counter": "Fixed counter 4"},
+ {"EventName": "TOPDOWN_FE_BOUND.ALL", "EventCode": "0", "UMask": "6", "Counter": "Fixed counter 5"},
+ {"EventName": "TOPDOWN_RETIRING.ALL", "EventCode": "0", "UMask": "7", "Counter": "Fixed counter 6"}])");
+    imported("intel small_core.json");
+    run = evaluated("-s topdown", "40 r2c2\n10 r73\n20 r19c\n130 r2a4\n");
+    EXPECT_DOUBLE_EQ(metric_value(run, "Bad_Speculation"), 5);
+    EXPECT_DOUBLE_EQ(metric_value(run, "Frontend_Bound"), 10);
+}
+
+TEST_F(Import, AnswersPerfsQuestionsAboutAnArmCore) {
+    write("arm64/mapfile.csv", "0x410fd490,v1,both,core\n0x410fd4f0,v1,both,core\n");
+    write("arm64/both/all.json",
+          R"json([{"EventName": "STALLED", "EventCode": "0x3f"}, {"MetricName": "retiring", "MetricExpr":
+ "1 - (STALLED if (strcmp_cpuid_str(0x410fd493) | strcmp_cpuid_str(0x410fd490) ^ 1) else STALLED - CPU_CYCLES) / (CPU_CYCLES * #slots)"}])json");
+    const auto retiring = [&](const std::string& base) {
+        imported("perf arm64/both --cpu " + base);
+        return metric_value(evaluated("-M retiring", "400 r3f\n100 cycles\n"), "retiring");
+    };
+    EXPECT_DOUBLE_EQ(retiring("arm-neoverse-v2"), 1 - 400.0 / 800);
+    EXPECT_DOUBLE_EQ(retiring("arm-neoverse-n2"), 1 - 300.0 / 500);
+    EXPECT_THAT(yaml(), HasSubstr("match: {implementer: [0x41, 0x6d], parts: [0xd49]}"));
+    write(
+        "cfg/cpus/r0p3.yaml",
+        "cpu: r0p3\nextends: arm-neoverse-n2\nmatch: {implementer: 0x41, parts: [0xd49]}\nconstants: {revision: 3}\n");
+    EXPECT_DOUBLE_EQ(retiring("r0p3 --config cfg"), 1 - 400.0 / 500);
+    shell("rm cfg/cpus/r0p3.yaml");
+
+    // The two cores differ in their slots, so one file cannot serve both.
+    EXPECT_THAT(imported("perf arm64/both"), HasSubstr("import again with --cpu arm-neoverse-"));
+    EXPECT_NE(yaml().find("0xd49") == std::string::npos, yaml().find("0xd4f") == std::string::npos);
+}
+
+TEST_F(Import, TakesFromAVendorsGenericFileNeitherItsMatchNorEventsThatTheCoreLacks) {
+    write("arm64/mapfile.csv", "0x410fdff0,v1,new,core\n");
+    write("arm64/new/all.json", R"([{"EventName": "L1D_CACHE_REFILL_RD", "EventCode": "0x42"}])");
+    EXPECT_THAT(imported("perf arm64/new"), HasSubstr("llc.load_misses is unavailable: the imported files list no"));
+    EXPECT_THAT(yaml(), HasSubstr("extends: arm-generic\nmatch: {implementer: 0x41, parts: [0xdff]}"));
+    EXPECT_THAT(yaml(), HasSubstr("l1d.load_misses: {count: L1D_CACHE_REFILL_RD"));
+
+    write("lone_core.json", R"([{"EventName": "A.B", "EventCode": "0x02"}])");
+    EXPECT_THAT(imported("intel lone_core.json --cpu intel-generic"), HasSubstr("no 'match'"));
+}
+
+TEST_F(Import, LikwidsTopDownCountersAreSharesOfTheSlots) {
+    write("SPR/TMA.txt",
+          "EVENTSET\nFIXC3 TOPDOWN_SLOTS\nTMA0 RETIRING\nTMA7 MEM_BOUND\nMETRICS\nSlots FIXC3\n"
+          "Retiring [%] TMA0*100\nMemory [%] TMA7*100\n");
+    EXPECT_THAT(imported("likwid SPR"), Not(HasSubstr("uncore")));
+    const auto run = evaluated("-s TMA", "200 r400\n50 r8000\n20 r8700\n");
+    EXPECT_DOUBLE_EQ(metric_value(run, "tma.slots"), 200);
+    EXPECT_DOUBLE_EQ(metric_value(run, "tma.retiring"), 25);
+    EXPECT_DOUBLE_EQ(metric_value(run, "tma.memory"), 10);
+}
+
 TEST_F(Import, RefusesWhatItCannotReadAndKeepsTheEarlierFile) {
     write("out.yaml", "cpu: earlier\n");
     write("cut.json", "{\"Events\": [\n{");

@@ -40,13 +40,31 @@ TEST_F(VendorFiles, IntelsFilesImportWholeAndPassCheck) {
     }
 }
 
+class RecentIntelFolder : public VendorFiles, public ::testing::WithParamInterface<std::string> {};
+
+TEST_P(RecentIntelFolder, ImportsWithLoadMissesAndTopDown) {
+    if (perfmon_folder().empty()) GTEST_SKIP() << no_perfmon;
+    const std::string folder = perfmon_folder() + '/' + GetParam();
+    if (!std::filesystem::exists(folder)) GTEST_SKIP() << "this copy of Intel's files lacks " << GetParam();
+    const ImportedCpu cpu = import_cpu({.paths = {folder}, .name = "imported"});
+    expect_check_passes(cpu);
+    EXPECT_THAT(cpu.yaml, ::testing::HasSubstr("\n  topdown: {"));
+    const ShellResult listing = shell("countersign list events --cpu imported.yaml llc.load_misses");
+    EXPECT_THAT(listing.out, ::testing::HasSubstr("MEM_LOAD_UOPS_")) << listing.err;
+}
+
+INSTANTIATE_TEST_SUITE_P(VendorFiles, RecentIntelFolder, ::testing::Values("SRF", "CWF", "MTL", "LNL", "ARL", "PTL"),
+                         [](const auto& each) { return each.param; });
+
 TEST_F(VendorFiles, LikwidsGroupsForTheShippedCpusConvert) {
     const std::string groups = "/usr/share/likwid/perfgroups/";
     if (!std::filesystem::exists(groups + "zen3")) GTEST_SKIP() << "LIKWID's groups are not installed in " << groups;
     std::size_t converted = 0;
     std::size_t failed = 0;
-    for (const char* folder : {"nehalem", "sandybridge", "sandybridgeEP", "ivybridge", "haswell", "skylake", "skylakeX",
-                               "CLX", "ICX", "zen2", "zen3", "arm8_n1"}) {
+    for (const char* folder :
+         {"nehalem", "nehalemEX", "westmere",  "westmereEX", "sandybridge", "sandybridgeEP", "ivybridge", "ivybridgeEP",
+          "haswell", "haswellEP", "broadwell", "broadwellD", "broadwellEP", "skylake",       "skylakeX",  "CLX",
+          "ICL",     "ICX",       "TGL",       "RKL",        "zen",         "zen2",          "zen3",      "arm8_n1"}) {
         const ImportedCpu cpu =
             import_cpu({.format = ImportFormat::likwid, .paths = {groups + folder}, .name = "imported"});
         converted += cpu.metrics;

@@ -81,8 +81,14 @@ void borrow_constraints(CoreType& type, const CoreType& base) {
 
 }  // namespace
 
+bool is_catch_all(const CpuDescription& cpu) {
+    return std::ranges::any_of(cpu.matches,
+                               [](const CpuMatch& match) { return match.models.empty() && match.parts.empty(); });
+}
+
 void borrow_from_shipped(CpuDescription& cpu, const CpuDescription* base, const CoreType& supplement,
                          Library& shipped) {
+    const bool base_knows_model = base != nullptr && !is_catch_all(*base);
     for (CoreType& type : cpu.core_types) {
         const std::uint32_t all_counters = std::max(type.counters.value_or(0), type.counters_without_smt.value_or(0));
         for (auto& [key, event] : type.events)
@@ -92,7 +98,7 @@ void borrow_from_shipped(CpuDescription& cpu, const CpuDescription* base, const 
         if (base != nullptr && std::ranges::any_of(base->core_types, is_same_type)) {
             const CoreType& inherited = *std::ranges::find_if(base->core_types, is_same_type);
             borrow_constraints(type, inherited);
-            borrow_mappings(type, inherited, true);
+            if (base_knows_model) borrow_mappings(type, inherited, true);
         }
         std::multimap<std::ptrdiff_t, const CoreType*, std::greater<>> donors;
         for (const Heading& heading : shipped.headings())
@@ -101,7 +107,7 @@ void borrow_from_shipped(CpuDescription& cpu, const CpuDescription* base, const 
                     if (const auto score = likeness(type, donor); score > 0) donors.emplace(score, &donor);
         for (const auto& [score, donor] : donors) {
             borrow_mappings(type, *donor, false);
-            if (base == nullptr) borrow_aliases(type, *donor);
+            if (!base_knows_model) borrow_aliases(type, *donor);
         }
         borrow_aliases(type, supplement);
         if (!type.counters && base == nullptr && !donors.empty()) type.counters = donors.begin()->second->counters;

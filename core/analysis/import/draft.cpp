@@ -1,11 +1,14 @@
 #include "draft.hpp"
 
 #include "measure/catalog/events.hpp"
+#include "measure/catalog/host.hpp"
 #include "measure/catalog/library.hpp"
 #include "measure/formula/formula.hpp"
 
 #include <countersign/plugin.hpp>
 #include <countersign/text.hpp>
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
@@ -17,6 +20,29 @@ CpuIdentity first_processor(const CpuMatch& match) {
     const auto first = [](const CpuMatch::Ranges& ranges) { return ranges.empty() ? 0 : ranges.front().first; };
     return {match.vendor,           first(match.families),     first(match.models),
             first(match.steppings), first(match.implementers), first(match.parts)};
+}
+
+/// The shipped file that fits most narrowly; null if none does.
+const Heading* file_for(const CpuMatch& match, Library& shipped) {
+    const Heading* best = nullptr;
+    std::optional<int> best_fit;
+    for (const Heading& heading : shipped.headings())
+        if (const auto fit = heading.fit(first_processor(match)); fit > best_fit) {
+            best = &heading;
+            best_fit = fit;
+        }
+    return best;
+}
+
+/// The mapping that `type` has or inherits; null if there is none.
+const PortableMapping* mapping_of(const std::string& name, const CoreType& type, const CpuDescription* base) {
+    if (const auto own = type.portable.find(name); own != type.portable.end()) return &own->second;
+    if (base == nullptr) return nullptr;
+    for (const CoreType& other : base->core_types) {
+        const bool is_inherited = other.pmu == type.pmu || other.pmu.empty() || type.pmu.empty();
+        if (is_inherited && other.portable.contains(name)) return &other.portable.at(name);
+    }
+    return nullptr;
 }
 
 /// Blanks are a fifth of Intel's formulas, and every `stat` has to read them. One stays before a minus, since
@@ -89,8 +115,24 @@ void Draft::set_matches(std::vector<CpuMatch> matches) {
         const auto is_foreign = [&](const CpuMatch& match) { return !named_base_->fit(first_processor(match)); };
         if (!std::ranges::all_of(cpu.matches, is_foreign)) std::erase_if(cpu.matches, is_foreign);
     }
-    for (const Heading& heading : shipped_.headings())
-        if (heading.fit(first_processor(cpu.matches.front()))) extend_shipped(heading.name);
+    const Heading* file = named_base_ != nullptr ? named_base_ : choose_shipped_base();
+    if (file == nullptr) return;
+    extend_shipped(file->name);
+    // A licensee may give an Arm core an ID of its own, which the base knows and the mapfile need not.
+    if (cpu.arm && !is_catch_all(*base) && file->fit(first_processor(cpu.matches.front()))) cpu.matches = base->matches;
+}
+
+const Heading* Draft::choose_shipped_base() {
+    const auto host =
+        std::ranges::find_if(cpu.matches, [&](const CpuMatch& match) { return fits(match, shipped_.identity()); });
+    const Heading* chosen = file_for(host != cpu.matches.end() ? *host : cpu.matches.front(), shipped_);
+    const auto is_foreign = [&](const CpuMatch& match) { return file_for(match, shipped_) != chosen; };
+    for (const CpuMatch& match : cpu.matches)
+        if (const Heading* other = file_for(match, shipped_); other != nullptr && other != chosen)
+            notes.push_back(fmt::format("not matched, as it is another CPU: {}; import again with --cpu {} for it",
+                                        text_of(match), other->name));
+    std::erase_if(cpu.matches, is_foreign);
+    return chosen;
 }
 
 void Draft::extend_shipped(const std::string& name) {
@@ -234,12 +276,31 @@ void Draft::list_uncountable_metrics() {
         }
 }
 
+void Draft::report_unmapped_load_misses() {
+    // Arm's common events are optional, so a core whose list lacks one must not inherit its mapping.
+    const bool list_decides = cpu.arm && format_ == ImportFormat::perf && base != nullptr && is_catch_all(*base);
+    for (const std::string name : {"l1d.load_misses", "l2.load_misses", "llc.load_misses"})
+        for (CoreType& type : cpu.core_types) {
+            if (list_decides)
+                type.portable.try_emplace(
+                    name, PortableMapping{.name = name, .unavailable = "the imported files list no event for it"});
+            const PortableMapping* mapping = mapping_of(name, type, base);
+            if (mapping != nullptr && mapping->unavailable.empty()) continue;
+            notes.push_back(
+                fmt::format("{} is unavailable{}: {}", name, type.pmu.empty() ? "" : " on " + type.pmu,
+                            mapping != nullptr
+                                ? mapping->unavailable
+                                : "no event of the input is known to count it; if one does, name it under 'portable'"));
+        }
+}
+
 ImportedCpu Draft::finish() {
     if (cpu.core_types.empty()) core_type("");
     prune_metrics();
     list_uncountable_metrics();
     borrow_from_shipped(cpu, base, supplement_.core_types.front(), shipped_);
-    if (cpu.matches.empty() && base != nullptr) cpu.matches = base->matches;
+    report_unmapped_load_misses();
+    if (cpu.matches.empty() && base != nullptr && !is_catch_all(*base)) cpu.matches = base->matches;
     if (cpu.matches.empty())
         notes.emplace_back(
             "the input does not say which processors it is for, so the file has no 'match'; add one, or "

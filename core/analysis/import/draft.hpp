@@ -28,8 +28,8 @@ public:
     /// `shipped` holds the installed files alone, and `all` is where the request's base is found.
     Draft(const ImportRequest& request, Library& shipped, Library& all);
 
-    /// Sets the processors, and extends the shipped file for them unless the request names a base. Then those that
-    /// the base is not for are left out, if any remain.
+    /// Sets the processors, and extends the shipped file for them unless the request names a base. Those that the base
+    /// is not for are left out, if any remain.
     void set_matches(std::vector<CpuMatch> matches);
     void extend_shipped(const std::string& name);
     /// `pmu` is empty unless the CPU is hybrid.
@@ -50,6 +50,8 @@ public:
     SetDescription& set_for(const std::string& group);
     /// Completes the file with what the input leaves out, and drops what depends on a gap.
     [[nodiscard]] ImportedCpu finish();
+    /// What Intel's files leave out: configs/import/intel-supplement.yaml.
+    [[nodiscard]] const CpuDescription& supplement() const { return supplement_; }
 
     CpuDescription cpu;
     /// What `cpu` extends; null for nothing.
@@ -59,14 +61,16 @@ public:
     std::vector<std::string> notes;
 
 private:
+    /// Where the processors have several shipped files, keeps those of one: this machine's, or else the first's.
+    const Heading* choose_shipped_base();
     void prune_metrics();
     void list_uncountable_metrics();
+    void report_unmapped_load_misses();
 
     ImportFormat format_;
     Library& shipped_;
     /// The file that the request names as `base`, if it does.
     const Heading* named_base_ = nullptr;
-    /// The events that no vendor's file encodes.
     const CpuDescription& supplement_;
     /// For each metric in lower case, the names in its formula.
     std::map<std::string, std::vector<std::string>> operands_;
@@ -82,6 +86,8 @@ private:
 /// A file in the installed `import` folder.
 [[nodiscard]] std::string import_data(std::string_view name);
 
+/// Whether `cpu` is for all of a vendor's processors, and so knows nothing of any one model.
+[[nodiscard]] bool is_catch_all(const CpuDescription& cpu);
 /// Fills in portable names, counters and constraints from the shipped files that know the same events.
 void borrow_from_shipped(CpuDescription& cpu, const CpuDescription* base, const CoreType& supplement, Library& shipped);
 [[nodiscard]] std::string yaml_text(const Draft& draft);
@@ -89,6 +95,8 @@ void borrow_from_shipped(CpuDescription& cpu, const CpuDescription* base, const 
 void read_intel(std::span<const std::string> paths, Draft& draft);
 /// `retire_latencies` is the data of a *_retire_latency.json, and may be empty.
 void convert_intel_metrics(const Record& metrics, const std::string& pmu, const Record& retire_latencies, Draft& draft);
+/// Works out the four top-down categories for a CPU that has their events, if the input has no metrics for them.
+void add_missing_topdown(Draft& draft);
 void read_perf(std::span<const std::string> paths, Draft& draft);
 void read_likwid(std::span<const std::string> paths, Draft& draft);
 

@@ -48,6 +48,8 @@ struct MapRow {
 
 /// The mapfile among `files`, or else the nearest above the first of them; empty if there is none.
 [[nodiscard]] std::vector<MapRow> nearest_mapfile(std::span<const InputFile> files);
+/// The implementer and part in an Arm main ID register.
+[[nodiscard]] CpuMatch arm_core(std::uint64_t id);
 /// The processors that fit one of `patterns` and none of `excluded`.
 [[nodiscard]] std::vector<CpuMatch> matches_of(std::span<const std::string> patterns,
                                                std::span<const std::string> excluded = {});

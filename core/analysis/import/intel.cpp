@@ -139,6 +139,7 @@ void read_intel(std::span<const std::string> paths, Draft& draft) {
         for (const Record& event : events_in(file.document)) draft.add_json_event(event, pmu_of(file), file.name);
     for (const IntelFile& file : metric_files)
         convert_intel_metrics(file.document["Metrics"], pmu_of(file), retire_latencies, draft);
+    add_missing_topdown(draft);
     for (auto& [key, set] : draft.cpu.sets)
         set.description = key == "topdown" ? "The four top-down categories" : "One of Intel's metric groups";
 }

@@ -5,7 +5,10 @@
 
 #include <countersign/text.hpp>
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
 
 // Intel's metrics/*.json, whose formulas are Python over aliases.
 namespace countersign::importing {
@@ -128,6 +131,29 @@ private:
 void convert_intel_metrics(const Record& metrics, const std::string& pmu, const Record& retire_latencies,
                            Draft& draft) {
     IntelMetrics{draft, metrics, pmu, retire_latencies}.convert();
+}
+
+void add_missing_topdown(Draft& draft) {
+    static constexpr std::array<const char*, 4> categories{"Retiring", "Bad_Speculation", "Frontend_Bound",
+                                                           "Backend_Bound"};
+    const auto is_defined = [&](const char* name) { return draft.cpu.metrics.contains(lower_case(name)); };
+    if (draft.cpu.core_types.empty() || std::ranges::any_of(categories, is_defined)) return;
+
+    const std::string pmu = draft.cpu.core_types.front().pmu;
+    for (const char* source : {"topdown_register", "topdown_counters"}) {
+        std::vector<std::string> slots;
+        for (const SetMember& member : std::span{draft.supplement().sets.at(source).events}.first(categories.size()))
+            if (auto event = draft.known_event(member.name, pmu)) slots.push_back(std::move(*event));
+        if (slots.size() != categories.size()) continue;
+        for (std::size_t i = 0; i < categories.size(); ++i)
+            draft.add_metric({.entry = {.name = categories.at(i),
+                                        .formula = fmt::format("100 * {} / ({})", slots[i], joined(slots, " + ")),
+                                        .description = "This category's share of the pipeline's slots",
+                                        .unit = "%"},
+                              .groups = {"topdown"},
+                              .operand = [](const std::string& name) { return Formula::quoted(name); }});
+        return;
+    }
 }
 
 }  // namespace countersign::importing

@@ -78,7 +78,8 @@ void convert_group(const LikwidGroup& group, LikwidEvents& events, Draft& draft)
     SetDescription& set = draft.set_for(group.name);
     set.description = group.description;
     for (const LikwidEvent& event : group.events) {
-        std::string name = operands[lower_case(event.counter)] = events.operand(event);
+        std::string name = events.operand(event);
+        operands[lower_case(event.counter)] = events.counter_value(event, name);
         std::erase(name, '`');
         set.events.push_back({name});
     }

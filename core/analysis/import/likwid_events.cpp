@@ -1,6 +1,7 @@
 #include "likwid_events.hpp"
 
 #include "measure/catalog/numbers.hpp"
+#include "measure/formula/formula.hpp"
 
 #include <countersign/text.hpp>
 
@@ -98,6 +99,8 @@ std::optional<std::string> LikwidEvents::encoded(const LikwidEvent& event) {
     } else if (const auto own = base_names_.find(letters_of(is_fixed ? event.counter : event.name));
                own != base_names_.end()) {
         name = own->second;
+    } else if (const auto added = is_fixed ? supplied(event.name) : std::nullopt) {
+        name = *added;
     } else {
         return std::nullopt;
     }
@@ -106,7 +109,33 @@ std::optional<std::string> LikwidEvents::encoded(const LikwidEvent& event) {
     return modifiers ? draft_.known_event(name + *modifiers, "") : std::nullopt;
 }
 
+std::optional<std::string> LikwidEvents::supplied(const std::string& name) {
+    for (const auto& [key, event] : draft_.supplement().core_types.front().events)
+        if (event.unavailable.empty() && letters_of(key) == letters_of(name))
+            return draft_.core_type("").events.try_emplace(key, event).first->second.name;
+    return std::nullopt;
+}
+
+const NativeEvent* LikwidEvents::topdown_field(const LikwidEvent& event) const {
+    constexpr std::string_view prefix = "TMA";
+    const auto& fields = draft_.supplement().sets.at("topdown_register").events;
+    const auto index =
+        event.counter.starts_with(prefix) ? whole_number_in(event.counter.substr(prefix.size())) : std::nullopt;
+    if (!index || *index >= fields.size() || draft_.cpu.arm) return nullptr;
+    return &draft_.supplement().core_types.front().events.at(lower_case(fields[*index].name));
+}
+
+std::string LikwidEvents::counter_value(const LikwidEvent& event, const std::string& operand) const {
+    const NativeEvent* field = topdown_field(event);
+    return field != nullptr ? '(' + operand + '/' + Formula::quoted(field->leader) + ')' : operand;
+}
+
 std::string LikwidEvents::operand(const LikwidEvent& event) {
+    if (const NativeEvent* field = topdown_field(event)) {
+        supplied(field->leader);
+        supplied(field->name);
+        return Formula::quoted(field->name);
+    }
     const bool is_general = event.counter.starts_with("PMC");
     const bool is_core = is_general || event.counter.starts_with("FIXC");
     if (is_core)

@@ -98,15 +98,19 @@ std::vector<MapRow> nearest_mapfile(std::span<const InputFile> files) {
     return {};
 }
 
+CpuMatch arm_core(std::uint64_t id) {
+    const auto implementer = static_cast<std::uint32_t>(id >> 24U & 0xffU);
+    const auto part = static_cast<std::uint32_t>(id >> 4U & 0xfffU);
+    return {.implementers = {{implementer, implementer}}, .parts = {{part, part}}};
+}
+
 std::vector<CpuMatch> matches_of(std::span<const std::string> patterns, std::span<const std::string> excluded) {
     std::vector<CpuMatch> matches;
     std::set<std::pair<std::string, std::uint32_t>> families;
     for (const std::string& pattern : patterns) {
         const auto parts = split(pattern, '-');
         if (const auto id = whole_number_in(pattern)) {
-            const auto implementer = static_cast<std::uint32_t>(*id >> 24U & 0xffU);
-            const auto part = static_cast<std::uint32_t>(*id >> 4U & 0xfffU);
-            matches.push_back({.implementers = {{implementer, implementer}}, .parts = {{part, part}}});
+            matches.push_back(arm_core(*id));
         } else if (const auto family = parts.size() > 2 ? whole_number_in(parts[1]) : std::nullopt) {
             families.emplace(parts[0], *family);
         }

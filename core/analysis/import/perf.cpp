@@ -1,6 +1,7 @@
 #include "draft.hpp"
 
 #include "measure/catalog/events.hpp"
+#include "measure/catalog/host.hpp"
 #include "measure/catalog/numbers.hpp"
 #include "measure/formula/formula.hpp"
 
@@ -35,6 +36,7 @@ std::string with_names_quoted(std::string_view text) {
             word += text[i] == '\\' && i + 1 < text.size() ? text[++i] : text[i];
         const bool is_call = trimmed(text.substr(i)).starts_with('(');
         const bool is_syntax = word == "if" || word == "else";
+        if (word.empty() && text[i] == '^') throw Error{"it uses perf's exclusive or"};
         if (word.empty())
             quoted += text[i++];
         else if (word == "has_event" || word == "source_count" || word == "strcmp_cpuid_str")
@@ -45,6 +47,36 @@ std::string with_names_quoted(std::string_view text) {
                           : '`' + word + '`';
     }
     return quoted;
+}
+
+/// Whether `processors` are the Arm core with this main ID register, in its revision or a later one, as a term of
+/// perf's language. Nothing if only some of them are that core.
+std::optional<std::string> arm_core_test(std::uint64_t id, std::span<const CpuMatch> processors) {
+    const CpuMatch core = arm_core(id);
+    const auto is_that_core = [&](const CpuMatch& match) { return overlap(match, core); };
+    if (processors.empty()) return std::nullopt;
+    if (std::ranges::none_of(processors, is_that_core)) return "0";
+    if (!std::ranges::all_of(processors, is_that_core)) return std::nullopt;
+    const std::uint64_t revision = (id >> 20U & 0xfU) << 4U | (id & 0xfU);
+    return revision == 0 ? "1" : fmt::format("(#revision >= {})", revision);
+}
+
+/// Replaces the calls of strcmp_cpuid_str that `processors` decide. perf negates one with "^ 1", which is a power here.
+std::string with_cores_tested(std::string text, std::span<const CpuMatch> processors) {
+    constexpr std::string_view opening = "strcmp_cpuid_str(";
+    constexpr std::string_view negation = " ^ 1";
+    for (auto start = text.find(opening); start != std::string::npos; start = text.find(opening, start)) {
+        const std::size_t argument = start + opening.size();
+        const std::size_t closing = text.find(')', argument);
+        if (closing == std::string::npos) break;
+        const auto id = whole_number_in(trimmed(std::string_view{text}.substr(argument, closing - argument)));
+        const auto test = id ? arm_core_test(*id, processors) : std::nullopt;
+        if (!test) break;
+        const bool is_negated = std::string_view{text}.substr(closing + 1).starts_with(negation);
+        const std::size_t end = closing + 1 + (is_negated ? negation.size() : 0);
+        text.replace(start, end - start, is_negated ? "(1 - " + *test + ')' : *test);
+    }
+    return text;
 }
 
 class PerfMetrics {
@@ -72,7 +104,10 @@ public:
                                   .groups = split((*metric)["MetricGroup"].text, ';'),
                                   .operand = [&](const std::string& name) { return operand(*metric, name); }};
             try {
-                const std::string formula = with_names_quoted((*metric)["MetricExpr"].text);
+                const std::string formula =
+                    with_names_quoted(with_cores_tested((*metric)["MetricExpr"].text, draft_.cpu.matches));
+                if (formula.find("#revision") != std::string::npos)
+                    foreign.entry.note = "takes the core's revision from the CPU file's constant 'revision'";
                 foreign.entry.formula = scale == 1 ? formula : fmt::format("{} * ({})", scale, formula);
             } catch (const Error& error) {
                 foreign.entry.formula = "unconverted";
