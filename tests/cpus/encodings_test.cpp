@@ -196,7 +196,7 @@ TEST_P(KernelEncodings, AreThoseOfPerfsFolder) {
 
     int compared = 0;
     for (const auto& [key, event] : cpu.core_types.front().events) {
-        // The kernel lists no fills for the first Zen; libpfm4 does, and is compared too.
+        // The kernel lists no fills for the first Zen.
         if (cpu.name == "amd-zen1" && event.event == 0x43) continue;
         ++compared;
         if (const auto listed = kernels.find(key); listed != kernels.end()) {
