@@ -37,6 +37,7 @@ portable:
   l2.store_misses: *no_stores
   llc.store_misses: *no_stores
   dtlb.load_misses: {unavailable: Zen's TLB events do not tell loads from stores}
+must_count: [ls_dispatch.all]
 metrics:
   # The fills behind l1d.load_misses include those for stores, so they can outnumber the loads.
   l1d.miss_rate: {formula: l1d.load_misses / ls_dispatch.all, description: L1 misses per access}

@@ -182,9 +182,10 @@ TEST_F(ShippedFiles, GiveEachVtuneMetricAValueOrAReason) {
     if (shell("mock-intel -- true").status == 77) GTEST_SKIP() << "the mock cannot run here";
     for (const IntelModels& each : intel_models()) {
         SCOPED_TRACE(each.file);
-        const auto run = run_of(fmt::format(
-            "mock-intel --model {:#x} -- countersign stat -b perf_event -s vtune -e cycles -o run.json -- true",
-            each.models.front()));
+        const auto run =
+            run_of(fmt::format("mock-intel --model {:#x} -- countersign stat -b perf_event --passes -s vtune -e cycles "
+                               "-o run.json -- true",
+                               each.models.front()));
         const bool has_formulas = shipped_cpu(std::string{"intel-"} + each.file).metrics.contains("vtune.l2_misses");
         ASSERT_NE(run.metric("vtune.l3_miss_rate"), nullptr);
         EXPECT_EQ(run.metric("vtune.l3_miss_rate")->value.has_value(), has_formulas);
