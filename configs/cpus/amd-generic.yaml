@@ -37,7 +37,9 @@ portable:
   l2.store_misses: *no_stores
   llc.store_misses: *no_stores
   dtlb.load_misses: {unavailable: Zen's TLB events do not tell loads from stores}
-must_count: [ls_dispatch.all]
+must_count:
+  [ls_dispatch.all, ls_dispatch.ld_dispatch, ls_dispatch.store_dispatch, l2_cache_req_stat.ic_dc_miss_in_l2,
+   ls_refills_from_sys.ls_mabresp_lcl_l2, ls_dmnd_fills_from_sys.lcl_l2]
 metrics:
   # The fills behind l1d.load_misses include those for stores, so they can outnumber the loads.
   l1d.miss_rate: {formula: l1d.load_misses / ls_dispatch.all, description: L1 misses per access}

@@ -37,7 +37,7 @@ portable:
   llc.references: &only_reads {unavailable: "the core sees only its reads of the system cache, which llc.load_misses counts"}
   llc.misses: *only_reads
   llc.store_misses: *only_reads
-must_count: [L2D_CACHE_RD, LL_CACHE_RD]
+must_count: [L1D_CACHE, L1D_CACHE_REFILL, L2D_CACHE, L2D_CACHE_RD, L2D_CACHE_REFILL, LL_CACHE_RD]
 # A level also sees code, page walks, prefetches and the reads that stores cause, so its misses can outnumber the load
 # misses of the level above. Each level is therefore set against its own reads.
 metrics:

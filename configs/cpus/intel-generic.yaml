@@ -25,3 +25,9 @@ portable:
   branch_misses: BR_MISP_RETIRED.ALL_BRANCHES
   llc.references: {count: LONGEST_LAT_CACHE.REFERENCE, class: A, meaning: all of this thread's requests to L3}
   llc.misses: {count: LONGEST_LAT_CACHE.MISS, class: A, meaning: all of this thread's requests that missed L3}
+# For the files that extend this one. Some small cores have no L3, so the list leaves out their name for its hits.
+must_count:
+  [CPU_CLK_UNHALTED.REF_TSC, L1D.REPLACEMENT, L2_RQSTS.ALL_DEMAND_DATA_RD, L2_RQSTS.DEMAND_DATA_RD_MISS,
+   MEM_LOAD_RETIRED.L1_HIT, MEM_LOAD_RETIRED.L1D_HIT, MEM_LOAD_RETIRED.L2_HIT, MEM_LOAD_RETIRED.L3_HIT,
+   MEM_LOAD_RETIRED.LLC_UNSHARED_HIT, MEM_LOAD_UOPS_RETIRED.L1_HIT, MEM_LOAD_UOPS_RETIRED.L2_HIT,
+   MEM_LOAD_UOPS_RETIRED.LLC_HIT, OCR.DEMAND_DATA_RD.L3_MISS, OFFCORE_RESPONSE.DEMAND_DATA_RD.L3_MISS.*]

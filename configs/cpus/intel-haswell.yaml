@@ -42,3 +42,4 @@ metrics:
   vtune.l2_misses: >-
     MEM_LOAD_UOPS_RETIRED.L3_HIT + MEM_LOAD_UOPS_L3_HIT_RETIRED.XSNP_HIT + MEM_LOAD_UOPS_L3_HIT_RETIRED.XSNP_HITM
     + llc.load_misses
+must_count: [MEM_LOAD_UOPS_RETIRED.L3_HIT]

@@ -6,4 +6,4 @@ metrics:
 hardware: {events: [cycles, elapsed], metrics: [ipc]}
 simulated: {events: [stores], metrics: [model_cycles]}
 # The first five fit beside the watchdog on four of Intel's counters, or on AMD's six.
-priority: [llc.load_misses, instructions, l1d.load_misses, l2.load_misses, cycles, llc.misses, loads]
+priority: [llc.load_misses, instructions, l1d.load_misses, l2.load_misses, cycles, llc.misses, llc.miss_rate, l2.miss_rate, l1d.miss_rate]

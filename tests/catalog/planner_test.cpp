@@ -140,6 +140,20 @@ TEST_F(Planning, GivesABackendThatCannotMultiplexWhatMattersMost) {
     EXPECT_THAT(found.uncountable.at(0).why.remedy, HasSubstr("--passes"));
 }
 
+TEST_F(Planning, CutsASetWithPrioritiesDownToWhatFits) {
+    write("first/sets/s.yaml", "set: s\nevents: [A, B, C]\nmetrics: {x: D / E, y: A / B}\npriority: [C, x]\n");
+    const Schedule found = schedule({{.sets = {"s"}}});
+    EXPECT_EQ(layout_of(found), "A C D E");
+    EXPECT_THAT(found.events, ElementsAre("A", "C", "D", "E"));
+    EXPECT_THAT(found.caveats, ElementsAre(HasSubstr("no counter is left for B;")));
+    EXPECT_FALSE(found.recipes.definitions.at(0).hidden);
+    EXPECT_TRUE(found.recipes.definitions.at(1).hidden);
+    EXPECT_EQ(schedule({{.sets = {"s"}, .metrics = {"y"}}}).events.size(), 5U);
+
+    write("first/sets/s.yaml", "set: s\nevents: [A]\npriority: [B]\n");
+    EXPECT_THAT(refusal_of([&] { (void)schedule({{.sets = {"s"}}}); }), HasSubstr("s.yaml:3: 'B' has priority"));
+}
+
 TEST_F(Planning, TakesWhatABackendKeepsOutOfTheHalfThatAnExclusiveEventLeaves) {
     pmu.smt = true;
     backend.abilities.counter_limit = 3;

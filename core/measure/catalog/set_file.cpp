@@ -45,9 +45,10 @@ void read_members(const Yaml& parent, SetMember::When when, SetDescription& set)
 void read_priority(const Yaml& list, SetDescription& set) {
     for (const Yaml& item : list.items()) {
         const std::string name = lower_case(item.text());
-        if (std::ranges::count(set.events, name, [](const SetMember& event) { return lower_case(event.name); }) == 0)
-            throw item.error("'" + item.text() + "' has priority, but is not among the set's events",
-                             "list it under 'events' too");
+        const auto is_named = [&](const SetMember& member) { return lower_case(member.name) == name; };
+        if (std::ranges::none_of(set.events, is_named) && std::ranges::none_of(set.metrics, is_named))
+            throw item.error("'" + item.text() + "' has priority, but is not in the set",
+                             "list it under 'events' or 'metrics' too");
         set.priority.push_back(name);
     }
 }

@@ -18,6 +18,13 @@ bool is_word_of_hex_letters(const std::string& name) {
     return name.size() > 1 && name[0] == 'r' && name.find_first_not_of("abcdef", 1) == std::string::npos;
 }
 
+/// A portable event without modifiers goes by its own spelling.
+std::string reported_name(const std::string& name) {
+    const EventSpelling spelling{name};
+    const PortableEvent* portable = spelling.portable();
+    return portable != nullptr && spelling.base == name ? std::string{portable->name} : name;
+}
+
 }  // namespace
 
 void Wishes::add_typed_definition(const std::string& text) {
@@ -77,7 +84,12 @@ void Wishes::add_set(const SetDescription& set) {
         if (event.when != other) add_event({.name = event.name, .place = event.place});
     for (const SetMember& metric : set.metrics)
         if (metric.when != other) add_metric(metric.name, metric.place);
-    priority_ = set.priority;
+    for (const std::string& name : set.priority) {
+        if (const auto metric = metric_indexes_.find(name); metric != metric_indexes_.end())
+            std::ranges::copy(metrics_[metric->second].events, std::back_inserter(priority_));
+        else if (const auto event = event_indexes_.find(reported_name(name)); event != event_indexes_.end())
+            priority_.push_back(event->second);
+    }
 }
 
 void Wishes::add_metric(const std::string& name, const Place& place) {
@@ -96,9 +108,7 @@ void Wishes::add_metric(const std::string& name, const Place& place) {
 }
 
 std::size_t Wishes::add_event(WantedEvent event) {
-    const EventSpelling spelling{event.name};
-    if (const PortableEvent* portable = spelling.portable(); portable != nullptr && spelling.base == event.name)
-        event.name = portable->name;
+    event.name = reported_name(event.name);
     const auto [entry, is_new] = event_indexes_.try_emplace(lower_case(event.name), events_.size());
     if (is_new) events_.push_back(std::move(event));
     return entry->second;

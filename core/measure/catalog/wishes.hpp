@@ -47,8 +47,8 @@ public:
     [[nodiscard]] const std::vector<WantedEvent>& events() const { return events_; }
     /// For each metric that is shown, the indexes of the events that its value needs.
     [[nodiscard]] std::vector<std::vector<std::size_t>> formulas() const;
-    /// The `priority` of the set, if one set is all that asks for metrics; empty otherwise.
-    [[nodiscard]] const std::vector<std::string>& priority() const { return priority_; }
+    /// The indexes of the events in the set's `priority`, if one set is all that asks for metrics; empty otherwise.
+    [[nodiscard]] const std::vector<std::size_t>& priority() const { return priority_; }
     /// The metrics that are shown come first, in the order in which they were asked for.
     [[nodiscard]] MetricRecipes recipes() const;
     /// What to say of an event that nothing knows: its place, its user and the nearest name.
@@ -79,7 +79,7 @@ private:
     /// What `-M` defines.
     SetDescription typed_;
     std::vector<WantedEvent> events_;
-    std::vector<std::string> priority_;
+    std::vector<std::size_t> priority_;
     std::vector<Resolved> metrics_;
     /// These two go by lower-case name.
     std::map<std::string, std::size_t> event_indexes_;

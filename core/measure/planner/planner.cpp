@@ -131,12 +131,10 @@ private:
 
     /// Drops what a set with priorities cannot count exactly, if nothing else wants the PMU. Returns those events.
     Members cut_down_to_fit(const Packer& packer) {
-        const std::vector<std::string>& priority = wishes_.priority();
+        const Members& priority = wishes_.priority();
         const auto is_named = [&](std::size_t event) { return wishes_.events()[event].named; };
         if (priority.empty() || request_.passes || std::ranges::any_of(hardware_, is_named)) return {};
-        std::ranges::stable_sort(hardware_, {}, [&](std::size_t event) {
-            return std::ranges::find(priority, lower_case(entries_[event].name));
-        });
+        std::ranges::stable_sort(hardware_, {}, [&](std::size_t event) { return std::ranges::find(priority, event); });
         Members left_out;
         hardware_ = packer.first_that_fit(hardware_, left_out);
         return left_out;
