@@ -2,6 +2,8 @@
 #include "measure/catalog/heading.hpp"
 #include "measure/catalog/host.hpp"
 
+#include <countersign/text.hpp>
+
 #include <rapidcheck.h>
 
 namespace countersign::testing {
@@ -95,6 +97,18 @@ TEST_F(CpuChoice, TakesTheStarterFileAsItIsOffered) {
         EXPECT_NE(catalog().host_cpu(), "generic");
         EXPECT_THAT(catalog().check({path("first/cpus/mine.yaml")}), IsEmpty());
     }
+}
+
+TEST_F(CpuChoice, AUsersFileOfAShippedNameIsInheritedOnlyIfItExtendsThatName) {
+    const auto names = [&] {
+        std::vector<std::string> all;
+        for (const CatalogEntry& entry : catalog().events("intel-arrowlake")) all.push_back(entry.name);
+        return joined(all, " ");
+    };
+    write("first/cpus/mine.yaml", "cpu: intel-meteorlake\nevents: {MY_EVENT: {event: 1}}\n");
+    EXPECT_THAT(names(), AllOf(HasSubstr("LONGEST_LAT_CACHE.MISS"), Not(HasSubstr("MY_EVENT"))));
+    write("first/cpus/mine.yaml", "cpu: intel-meteorlake\nextends: intel-meteorlake\nevents: {MY_EVENT: {event: 1}}\n");
+    EXPECT_THAT(names(), HasSubstr("MY_EVENT"));
 }
 
 }  // namespace

@@ -124,6 +124,8 @@ struct VendorList {
     const char* path;
 };
 
+void PrintTo(const VendorList& list, std::ostream* out) { *out << list.cpu; }
+
 std::string name_of_list(const ::testing::TestParamInfo<VendorList>& each) {
     return test_name(fmt::format("{}_{}", each.param.cpu, std::filesystem::path{each.param.path}.stem().string()));
 }

@@ -17,6 +17,8 @@ struct ShippedCore {
     const char* pmu;
 };
 
+inline void PrintTo(const ShippedCore& core, std::ostream* out) { *out << core.cpu; }
+
 inline constexpr auto shipped_cores = std::to_array<ShippedCore>({
     {"intel-nehalem", 0, "NHM-EP/events/NehalemEP_core.json", "nhm"},
     {"intel-nehalem-ex", 0, "NHM-EX/events/NehalemEX_core.json", "nhm_ex"},

@@ -124,6 +124,9 @@ const Heading* Library::parent_of(const Heading& heading, const std::string& nam
     const bool hides = same_name(name, heading.name);
     for (const Heading& other : headings()) {
         if (&other == &heading || (hides && other.folder <= heading.folder)) continue;
+        // A shipped file builds on what its parent holds, which a user's file of that name need not.
+        if (heading.folder == folders_.size() && other.folder < heading.folder && !same_name(other.extends, name))
+            continue;
         if (other.fault.empty() ? same_name(other.name, name) : stem_of(other.path) == lower_case(name)) return &other;
     }
     return nullptr;
