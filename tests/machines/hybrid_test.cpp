@@ -1,0 +1,91 @@
+#include "fixture.hpp"
+
+namespace countersign::testing {
+namespace {
+
+class Hybrid : public MachineTest {
+protected:
+    void SetUp() override {
+        MachineTest::SetUp();
+        if (const std::string why = why_not(machine); !why.empty()) GTEST_SKIP() << why;
+    }
+    const std::string machine = "alder-lake";
+};
+
+TEST_F(Hybrid, AProgramThatUsesBothTypesIsCountedWhole) {
+    for (const std::string& name : {machine, std::string{"unknown-hybrid"}}) {
+        const countersign::Run run =
+            run_on(name, "stat", "-e llc.misses,page_faults -- steps cpu 0 touch 9000 cpu 1 touch 9000");
+        EXPECT_EQ(reading_value(run, "llc.misses"), 70 * reading_value(run, "page_faults")) << name;
+        EXPECT_EQ(reading_in(run, "llc.misses").quality, Quality::counted) << name;
+        EXPECT_EQ(reading_in(run, "llc.misses").encoding, "cpu_core/r412e+cpu_atom/r412e");
+    }
+}
+
+TEST_F(Hybrid, MultiplexingShowsThoughTheKernelLosesTimeEnabled) {
+    const countersign::Run run =
+        run_of("export MOCK_INTEL_FAULT=multiplex\n" +
+               on(machine, "stat -o run.json -e llc.misses,page_faults -- steps cpu 0 touch 9000 cpu 1 touch 9000"));
+    const double whole = 70 * reading_value(run, "page_faults");
+    EXPECT_NEAR(reading_value(run, "llc.misses"), whole, whole / 100);
+    EXPECT_EQ(reading_in(run, "llc.misses").quality, Quality::scaled);
+}
+
+TEST_F(Hybrid, AnEventOfOneTypeIsNotPassedOffAsWhole) {
+    const countersign::Run run =
+        run_on(machine, "stat", "-e cpu_core/llc.misses/ -- steps cpu 0 touch 9000 cpu 1 touch 9000");
+    EXPECT_EQ(reading_in(run, "cpu_core/llc.misses/").quality, Quality::scaled);
+}
+
+TEST_F(Hybrid, ARegionIsPinnedAndExactAcrossAMove) {
+    const countersign::Run run =
+        run_on(machine, "stat", "-e llc.misses,page_faults -- steps cpu 0 touch 1 begin touch 20 cpu 1 touch 20 end");
+    EXPECT_EQ(reading_value(run, "llc.misses", "work"), 70 * reading_value(run, "page_faults", "work"));
+    EXPECT_EQ(reading_in(run, "llc.misses", "work").quality, Quality::counted);
+    // Trials are pinned too, but the region's group is the last to be opened.
+    EXPECT_THAT(shell("grep config=0x412e log | tail -n 1").out, HasSubstr("pinned=1"));
+}
+
+TEST_F(Hybrid, AnEventThatIsDeadOnTheSmallCoresAloneIsFoundFromABigOne) {
+    const ShellResult result = shell("MOCK_INTEL_FILTERED=0x20d2 mock-intel --machine " + machine +
+                                     " -- taskset -c 0 countersign stat -b perf_event -e llc.load_misses -- nproc");
+    EXPECT_THAT(result.err, HasSubstr("hypervisor filters"));
+}
+
+TEST_F(Hybrid, TheTrialLeavesTheProgramItsCpus) {
+    const std::string command = " countersign stat -e llc.misses -- nproc";
+    EXPECT_EQ(shell("mock-intel --machine " + machine + " --" + command).out, "2\n");
+    EXPECT_EQ(shell("mock-intel --machine " + machine + " -- taskset -c 1" + command).out, "1\n");
+}
+
+TEST_F(Hybrid, ATypeThatTheProgramNeverUsedIsNoShortageOfSamples) {
+    const countersign::Run run =
+        run_of("mock-intel --machine " + machine +
+               " -- taskset -c 0 countersign record --period 2 -o run.json -- steps touch 5000");
+    EXPECT_THAT(run.caveats, Not(Contains(HasSubstr("lower --period"))));
+    EXPECT_EQ(run.settings.at("period"), "2");
+    EXPECT_NEAR(run.sites.at(0).counts.at("llc.load_misses"), 5000, 2);
+}
+
+TEST_F(Hybrid, AMachineWideCountLeavesOutCoresThatLackTheEvent) {
+    if (shell("countersign stat -a -e page_faults --duration 0.01").status != 0) GTEST_SKIP() << "-a is not permitted";
+    const countersign::Run run =
+        run_of("mock-intel --machine " + machine +
+               " -- countersign stat -C 0,1 -e MEM_LOAD_RETIRED.L3_MISS --duration 0.01 -o run.json");
+    EXPECT_EQ(std::ranges::count_if(run.readings, [](const Reading& row) { return row.cpu.has_value(); }), 1);
+    EXPECT_GE(reading_value(run, "MEM_LOAD_RETIRED.L3_MISS"), 0);
+}
+
+TEST_F(Hybrid, PapiRefusesRegionsUnlessThereAreNoSmallCores) {
+    if (!is_installed("papi")) GTEST_SKIP() << "papi is not installed";
+    const std::string arguments = "-b papi -e instructions -- steps touch 1 begin touch 30 end";
+    // PAPI 7.0 does not know Alder Lake, so the kernel's PMUs are put on a model that it does.
+    const auto papi_on = [&](const std::string& name) {
+        return shell("mock-intel --machine " + name + " --model 0x9e -- countersign stat " + arguments).err;
+    };
+    EXPECT_THAT(papi_on(machine), HasSubstr("small cores"));
+    EXPECT_THAT(papi_on("alder-lake-big-only"), HasSubstr("300,000  counted"));
+}
+
+}  // namespace
+}  // namespace countersign::testing

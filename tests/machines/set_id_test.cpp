@@ -1,0 +1,43 @@
+#include "fixture.hpp"
+
+namespace countersign::testing {
+namespace {
+
+/// These run on the real kernel, which takes the counters off such programs.
+class SetId : public ShellTest {
+protected:
+    void SetUp() override {
+        if (const ShellResult trial = shell("unprivileged countersign stat -b perf_event -e page_faults -- true");
+            trial.status != 0)
+            GTEST_SKIP() << trial.err;
+    }
+    [[nodiscard]] Reading faults_of(const std::string& mode, const std::string& command) const {
+        return *run_of("rm -f dd; install -m " + mode + " $(command -v dd) dd\n" +
+                       "unprivileged countersign stat -b perf_event -e page_faults -o run.json -- " + command)
+                    .reading("page_faults");
+    }
+    const std::string work = "./dd if=/dev/zero of=/dev/null bs=64M count=4";
+};
+
+TEST_F(SetId, AnUnreadableProgramIsNotCountedAsZero) {
+    EXPECT_THAT(faults_of("111", "./dd --version").reason, HasSubstr("this is one"));
+    EXPECT_EQ(faults_of("755", "./dd --version").quality, Quality::counted);
+}
+
+TEST_F(SetId, ASetUserIdProgramIsNotCountedAsZero) {
+    if (::geteuid() != 0) GTEST_SKIP() << "only root can make a program of another user's";
+    if (shell("install -m 4755 $(command -v id) id; unprivileged ./id -u").out != "0\n")
+        GTEST_SKIP() << "set-user-ID has no effect here";
+    EXPECT_THAT(faults_of("4755", "./dd --version").reason, HasSubstr("set-user-ID"));
+}
+
+TEST_F(SetId, TheWrappersShareIsNotPassedOffAsTheWhole) {
+    for (const std::string& command : {"env " + work, "sh -c '" + work + "; true'"}) {
+        EXPECT_THAT(faults_of("111", command).reason, HasSubstr("seems to have run one")) << command;
+        // Its faults are the kernel's, and its memory takes long to free, which looks the same in part.
+        EXPECT_EQ(faults_of("755", command).quality, Quality::counted) << command;
+    }
+}
+
+}  // namespace
+}  // namespace countersign::testing

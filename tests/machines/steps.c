@@ -1,0 +1,40 @@
+/* steps STEP...: does each step in turn.
+ *   touch N    takes N page faults          cpu N     moves to that CPU
+ *   begin, end mark the region "work"       count E   exits 3 unless the library can open event E */
+#define _GNU_SOURCE
+#include <countersign/countersign.h>
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../backends/programs/fresh_pages.h"
+
+/* In batches, so that any number of faults takes little memory. */
+static void touch(long pages) {
+    for (; pages > 0; pages -= 100) touch_fresh_pages(pages < 100 ? pages : 100);
+}
+
+static void move_to(int cpu) {
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(cpu, &only);
+    if (sched_setaffinity(0, sizeof only, &only) != 0) exit(2);
+}
+
+int main(int argc, char** argv) {
+    (void)argc;
+    for (char** step = argv + 1; *step; step++) {
+        if (!strcmp(*step, "begin"))
+            countersign_region_begin("work");
+        else if (!strcmp(*step, "end"))
+            countersign_region_end("work");
+        else if (!strcmp(*step, "touch"))
+            touch(atol(*++step));
+        else if (!strcmp(*step, "cpu"))
+            move_to(atoi(*++step));
+        else if (!countersign_open(*++step, NULL, 0))
+            return 3;
+    }
+    return 0;
+}
