@@ -72,8 +72,7 @@ private:
     struct Place {
         std::size_t row;
         std::vector<OpenGroup> groups;
-        /// On a hybrid CPU, older kernels lose the time enabled that a thread spent on the other type of core before it
-        /// ended, and the types' shares would hide multiplexing. This starts last, stops first and is read first.
+        /// A `task_timer`, on a hybrid CPU. It starts last, stops first and is read first.
         Descriptor timer;
     };
 

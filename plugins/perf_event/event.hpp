@@ -14,7 +14,9 @@ std::vector<perf_event_attr> attributes_of(const Counter& counter);
 /// What the kernel programs for one of perf's generic events, where it says so in terms of event and umask.
 std::optional<Encoding> generic_encoding(const std::string& name);
 
-/// An event that counts nothing, and is enabled and running whenever its task runs, on any type of core.
+/// An event that counts nothing, and is enabled and running whenever its task runs, on any type of core. On a hybrid
+/// CPU, older kernels lose the time enabled that a thread spent on the other type before it ended, and the types'
+/// shares would then hide multiplexing.
 perf_event_attr task_timer();
 
 /// The type number of the PMU that counts an event; only events of one PMU can share a group.

@@ -46,6 +46,8 @@ public:
         is_pinned_ = pinned > 0;
         adding_ = hybrid || coverage == Coverage::process;
         if (hybrid && pinned == std::ssize(core_pmus())) follow_core_types(groups);
+        has_timers_ = hybrid && !is_pinned_ && coverage == Coverage::process;
+        if (has_timers_) groups.push_back({{0, task_timer()}});
         for (Group& group : groups) {
             for (Member& member : group) {
                 member.attributes.read_format |= PERF_FORMAT_ID;
@@ -78,10 +80,15 @@ private:
     [[gnu::noinline]] bool read_only_group(Tally* totals) const noexcept { return only_unmapped_->read<false>(totals); }
     [[gnu::noinline]] bool read_each_group(std::span<Tally> totals) const noexcept {
         if (adding_) std::ranges::fill(totals, Tally{});
+        Tally task;
+        for (const RunningGroup& timer : timers_)
+            if (!timer.read<true>(&task)) return false;
         for (const RunningGroup& group : running_) {
             if (group.has_pages() && group.read_pages(totals.data())) continue;
             if (!(adding_ ? group.read<true>(totals.data()) : group.read<false>(totals.data()))) return false;
         }
+        if (has_timers_)
+            for (Tally& total : totals) total.enabled_ns = std::max(total.enabled_ns, task.running_ns);
         std::uint64_t task_ns = 0;
         for (const std::size_t counter : one_counter_per_type_) task_ns += totals[counter].running_ns;
         for (const std::size_t counter : counters_of_types_) totals[counter].enabled_ns = task_ns;
@@ -118,7 +125,7 @@ private:
                 throw Error{"perf_event cannot count '" + plan.counters[refused.counter].name + "': " + why.text()};
             }
             if (reads_in_user_space(group)) running.map_pages();
-            running_.push_back(std::move(running));
+            (has_timers_ && &group == &groups.back() ? timers_ : running_).push_back(std::move(running));
         }
     }
 
@@ -130,6 +137,7 @@ private:
                 for (Member& member : group) member.attributes.inherit_thread = 0;
         for (int attempt = 0; attempt < 50; ++attempt) {
             running_.clear();
+            timers_.clear();
             const std::vector<pid_t> threads = thread_ids_of(::getpid());
             if (threads.empty()) throw Error{Obstacle{"this process's threads cannot be listed", "mount /proc"}};
             for (const pid_t thread : threads) open_thread(plan, groups, thread);
@@ -146,6 +154,9 @@ private:
     /// Several groups contribute to one counter.
     bool adding_ = false;
     bool is_pinned_ = false;
+    /// Each thread has a `task_timer`, which is opened last and read first.
+    bool has_timers_ = false;
+    std::vector<RunningGroup> timers_;
     /// Both are empty unless a group is pinned on each type of core of a hybrid CPU.
     std::vector<std::size_t> one_counter_per_type_;
     std::vector<std::size_t> counters_of_types_;

@@ -31,6 +31,14 @@ TEST_F(Hybrid, MultiplexingShowsThoughTheKernelLosesTimeEnabled) {
     EXPECT_EQ(reading_in(run, "llc.misses").quality, Quality::scaled);
 }
 
+TEST_F(Hybrid, MultiplexingShowsInARegionOfTheWholeProcessToo) {
+    const countersign::Run run =
+        run_on(machine, "stat",
+               "-e r412e,r1,r2,r3,r4,r5,r6,r7 -- steps begin-all cpu 0 touch 150000 cpu 1 touch 150000 end-all");
+    EXPECT_EQ(reading_in(run, "r412e", "work").quality, Quality::scaled);
+    EXPECT_NEAR(reading_value(run, "r412e", "work"), 70 * 300'000, 70 * 30'000);
+}
+
 TEST_F(Hybrid, AnEventOfOneTypeIsNotPassedOffAsWhole) {
     const countersign::Run run =
         run_on(machine, "stat", "-e cpu_core/llc.misses/ -- steps cpu 0 touch 9000 cpu 1 touch 9000");

@@ -1,6 +1,7 @@
 /* steps STEP...: does each step in turn.
  *   touch N    takes N page faults          cpu N     moves to that CPU
- *   begin, end mark the region "work"       count E   exits 3 unless the library can open event E */
+ *   begin, end mark the region "work"       count E   exits 3 unless the library can open event E
+ *   begin-all, end-all mark it for the whole process */
 #define _GNU_SOURCE
 #include <countersign/countersign.h>
 
@@ -29,6 +30,10 @@ int main(int argc, char** argv) {
             countersign_region_begin("work");
         else if (!strcmp(*step, "end"))
             countersign_region_end("work");
+        else if (!strcmp(*step, "begin-all"))
+            countersign_process_region_begin("work");
+        else if (!strcmp(*step, "end-all"))
+            countersign_process_region_end("work");
         else if (!strcmp(*step, "touch"))
             touch(atol(*++step));
         else if (!strcmp(*step, "cpu"))
