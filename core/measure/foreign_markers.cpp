@@ -1,17 +1,12 @@
 #include "measure/foreign_markers.hpp"
 
+#include "measure/command_search.hpp"
 #include "measure/linked_symbols.hpp"
 
-#include <countersign/files.hpp>
 #include <countersign/plugin.hpp>
 #include <countersign/text.hpp>
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
-#include <algorithm>
 #include <filesystem>
-#include <set>
 
 namespace countersign {
 namespace {
@@ -19,76 +14,17 @@ namespace {
 constexpr std::array<std::string_view, 4> foreign_symbols{"likwid_markerStartRegion", "likwid_markerstartregion",
                                                           "PAPI_hl_region_begin", "papif_hl_region_begin"};
 
-/// Looks for a marked binary in a command, and in what its words and scripts name. A preloaded library changes the
-/// counts of every process that loads it, so it is only for commands that need it.
-class MarkerSearch {
-public:
-    explicit MarkerSearch(std::span<const std::string_view> symbols) : symbols_{symbols} {}
+bool runs_program_with(std::span<const std::string_view> symbols, const Launch& launch) {
+    return names_program(launch, [&](const std::string& path) { return links_any_of(path, symbols); });
+}
 
-    bool in_command(const Launch& launch) {
-        if (in_program(launch.executable)) return true;
-        constexpr std::size_t argument_limit = 64;
-        for (std::size_t i = 1; i < std::min(launch.arguments.size(), argument_limit); ++i)
-            if (in_program(launch.arguments[i]) || in_text(launch.arguments[i])) return true;
-        return false;
-    }
-
-    bool in_program(const std::string& path) {
-        struct stat status{};
-        if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
-        if (!files_seen_.emplace(status.st_dev, status.st_ino).second) return false;
-        const std::string script = script_at(path);
-        if (!script.empty()) return in_text(script, std::filesystem::path{path}.parent_path());
-        return (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0 && links_any_of(path, symbols_);
-    }
-
-    /// `folder` is the script's, where `$(dirname "$0")/program` leads.
-    bool in_text(std::string_view text, const std::string& folder = {}) {
-        constexpr std::string_view separators = " \t\r\n\"'`;|&()<>[]{}=,:";
-        for (std::size_t end = 0; end < text.size() && words_seen_.size() < word_limit; ++end) {
-            const std::size_t start = end;
-            end = std::min(text.find_first_of(separators, start), text.size());
-            if (end > start && in_word(std::string{text.substr(start, end - start)}, folder)) return true;
-        }
-        return false;
-    }
-
-private:
-    static constexpr std::size_t word_limit = 512;
-    static constexpr std::size_t script_limit_bytes = 32U << 10U;
-
-    static std::string script_at(const std::string& path) {
-        const Descriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-        std::string text(2, '\0');
-        if (::pread(file.get(), text.data(), text.size(), 0) != 2) return {};
-        if (text != "#!" && !path.ends_with(".sh") && !path.ends_with(".py")) return {};
-        text.resize(script_limit_bytes);
-        text.resize(std::max<ssize_t>(0, ::pread(file.get(), text.data(), text.size(), 0)));
-        return text;
-    }
-
-    bool in_word(std::string word, const std::string& folder) {
-        if (word.starts_with('-') || !words_seen_.insert(word).second) return false;
-        const std::size_t slash = std::min(word.find('/'), word.size());
-        const std::string tail = word.substr(slash);
-        if (word.starts_with('$')) word = environment_variable(word.substr(1, slash - 1).c_str()) + tail;
-        if (in_program(word)) return true;
-        if (!tail.empty()) return !folder.empty() && in_program(folder + tail);
-        return std::ranges::any_of(path_, [&](const std::string& entry) { return in_program(entry + '/' + word); });
-    }
-
-    std::span<const std::string_view> symbols_;
-    std::vector<std::string> path_ = split(environment_variable("PATH"), ':');
-    std::set<std::string> words_seen_;
-    std::set<std::pair<dev_t, ino_t>> files_seen_;
-};
-
+/// A preloaded library changes the counts of every process that loads it, so it is only for commands that need it.
 bool wants_interception(const Launch& launch) {
     const std::string choice = environment_variable("COUNTERSIGN_FOREIGN_MARKERS");
     if (choice == "always" || choice == "never") return choice == "always";
     if (!choice.empty() && choice != "auto")
         throw Error{Obstacle{"COUNTERSIGN_FOREIGN_MARKERS is '" + choice + "'", "set it to auto, always or never"}};
-    return MarkerSearch{foreign_symbols}.in_command(launch);
+    return runs_program_with(foreign_symbols, launch);
 }
 
 void append_to_variable(Launch& launch, const char* name, const std::string& item) {
@@ -100,7 +36,7 @@ void append_to_variable(Launch& launch, const char* name, const std::string& ite
 
 bool has_markers(const Launch& launch) {
     static constexpr std::array<std::string_view, 1> own_library{"libcountersign.so"};
-    return wants_interception(launch) || MarkerSearch{own_library}.in_command(launch);
+    return wants_interception(launch) || runs_program_with(own_library, launch);
 }
 
 void intercept_foreign_markers(Launch& launch) {

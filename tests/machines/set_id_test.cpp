@@ -39,5 +39,17 @@ TEST_F(SetId, TheWrappersShareIsNotPassedOffAsTheWhole) {
     }
 }
 
+TEST_F(SetId, AProgramThatNothingNamesShowsByItsUserTime) {
+    const countersign::Run run = run_of(R"(install -m 111 $(command -v awk) hidden
+        unprivileged countersign stat -b perf_event -e page_faults -o run.json -- \
+            sh -c './hid* "BEGIN { while (n < 2e7) ++n }"; true')");
+    EXPECT_THAT(run.reading("page_faults")->reason, HasSubstr("seems to have run one"));
+}
+
+TEST_F(SetId, ALargeProcessThatForksOftenIsNotTakenForOne) {
+    const countersign::Run run = run_of("countersign stat -b perf_event -e page_faults -o run.json -- steps forks 200");
+    EXPECT_EQ(run.reading("page_faults")->quality, Quality::counted);
+}
+
 }  // namespace
 }  // namespace countersign::testing

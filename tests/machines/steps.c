@@ -1,19 +1,34 @@
 /* steps STEP...: does each step in turn.
- *   touch N    takes N page faults          cpu N     moves to that CPU
- *   begin, end mark the region "work"       count E   exits 3 unless the library can open event E
- *   begin-all, end-all mark it for the whole process */
+ *   touch N             takes N page faults
+ *   forks N             forks a large process N times
+ *   cpu N               moves to that CPU
+ *   begin, end          mark the region "work"; begin-all and end-all do so for the whole process
+ *   count EVENT         exits with 3 unless the library can open the event */
 #define _GNU_SOURCE
 #include <countersign/countersign.h>
 
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "../backends/programs/fresh_pages.h"
 
 /* In batches, so that any number of faults takes little memory. */
 static void touch(long pages) {
     for (; pages > 0; pages -= 100) touch_fresh_pages(pages < 100 ? pages : 100);
+}
+
+/* The children do nothing, but their memory takes long to free. */
+static void fork_large(int times) {
+    const size_t bytes = 100 << 20;
+    if (mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
+        exit(2);
+    while (times-- > 0) {
+        if (fork() == 0) _exit(0);
+        wait(NULL);
+    }
 }
 
 static void move_to(int cpu) {
@@ -36,6 +51,8 @@ int main(int argc, char** argv) {
             countersign_process_region_end("work");
         else if (!strcmp(*step, "touch"))
             touch(atol(*++step));
+        else if (!strcmp(*step, "forks"))
+            fork_large(atoi(*++step));
         else if (!strcmp(*step, "cpu"))
             move_to(atoi(*++step));
         else if (!countersign_open(*++step, NULL, 0))

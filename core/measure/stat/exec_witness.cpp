@@ -1,6 +1,11 @@
 #include "exec_witness.hpp"
 
+#include "measure/command_search.hpp"
+
 #include <countersign/pmus.hpp>
+
+#include <fcntl.h>
+#include <sys/stat.h>
 
 namespace countersign {
 namespace {
@@ -19,18 +24,29 @@ Descriptor open_page_faults(pid_t child, bool waits_for_exec) {
     return open_event(attributes, child, -1);
 }
 
-/// Counters never see the faults that system calls take, nor all of the time in which a process is torn down. That is
-/// system time, though, and less than the time that built the process.
-bool misses_a_program(const Tally& seen, const Usage& usage) {
+bool detaches_counters(const std::string& program) {
+    struct stat status{};
+    if (::stat(program.c_str(), &status) != 0) return false;
+    return ((status.st_mode & S_ISUID) != 0 && status.st_uid != ::getuid()) ||
+           ((status.st_mode & S_ISGID) != 0 && status.st_gid != ::getgid()) ||
+           ::faccessat(AT_FDCWD, program.c_str(), R_OK, AT_EACCESS) != 0;
+}
+
+bool misses_a_program(const Tally& seen, const Usage& usage, const Launch& launch) {
+    if (usage.page_faults < seen.count + least_unseen_faults) return false;
     const std::chrono::nanoseconds seen_time{seen.enabled_ns};
-    return usage.page_faults >= seen.count + least_unseen_faults &&
-           (usage.user + usage.system > 2 * seen_time || usage.user > seen_time + seen_time / 20 + user_time_error);
+    if (usage.user > seen_time + seen_time / 20 + user_time_error) return true;
+    // Counters also miss the faults that system calls take, and the system time that frees a process's memory. A large
+    // process that forks often has much of both, so this much needs a suspect.
+    return usage.user + usage.system > 2 * seen_time && names_program(launch, detaches_counters);
 }
 
 }  // namespace
 
-ExecWitness::ExecWitness(pid_t child)
-    : from_now_{open_page_faults(child, false)}, from_exec_{open_page_faults(child, true)} {}
+ExecWitness::ExecWitness(pid_t child, Launch launch)
+    : launch_{std::move(launch)},
+      from_now_{open_page_faults(child, false)},
+      from_exec_{open_page_faults(child, true)} {}
 
 std::optional<Obstacle> ExecWitness::objection(const Usage& usage) const {
     const std::optional<Tally> all = tally_of(from_now_);
@@ -38,7 +54,7 @@ std::optional<Obstacle> ExecWitness::objection(const Usage& usage) const {
     if (!all || !program) return std::nullopt;
     // No program can run without a page fault.
     const bool is_the_command = program->enabled_ns > 0 && program->count == 0;
-    if (!is_the_command && !misses_a_program(*all, usage)) return std::nullopt;
+    if (!is_the_command && !misses_a_program(*all, usage, launch_)) return std::nullopt;
     return Obstacle{std::string{"the kernel does not count set-user-ID, set-group-ID or unreadable programs, and "} +
                         (is_the_command ? "this is one" : "the command seems to have run one"),
                     "measure a plain copy of it, or put `sudo` before countersign and not after it"};

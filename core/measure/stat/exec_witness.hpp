@@ -9,13 +9,14 @@ namespace countersign {
 class ExecWitness {
 public:
     /// Call while the child is held.
-    explicit ExecWitness(pid_t child);
+    ExecWitness(pid_t child, Launch launch);
 
     /// Why the command's totals are not whole, if they are not. It is certain for the command itself. A program that
     /// the command starts shows only if it took most of the time.
     [[nodiscard]] std::optional<Obstacle> objection(const Usage& usage) const;
 
 private:
+    Launch launch_;
     Descriptor from_now_;
     Descriptor from_exec_;
 };

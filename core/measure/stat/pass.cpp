@@ -59,6 +59,7 @@ Run run_pass(const Pass& pass, Run run) {
     const ScratchFolder scratch;
     const auto counting = request.on_profile ? pass.backend.attribute(pass.plan) : pass.backend.count(pass.plan);
     std::optional<Child> child;
+    std::optional<ExecWitness> witness;
     if (counts_command || !request.command.arguments.empty()) {
         Launch launch = launch_for(request.command);
         launch.scratch = scratch.path();
@@ -70,10 +71,9 @@ Run run_pass(const Pass& pass, Run run) {
         if (counts_command) counting->prepare(launch);
         child.emplace(launch, request.command);
         if (counts_command) target.pid = child->pid();
+        if (counts_command && follows_tasks(pass.backend)) witness.emplace(target.pid, std::move(launch));
     }
     counting->start(target);
-    std::optional<ExecWitness> witness;
-    if (counts_command && follows_tasks(pass.backend)) witness.emplace(target.pid);
     const WallClock::time_point start = WallClock::now();
     const bool was_interrupted_at_start = is_interrupted(request);
     if (child) child->release();
