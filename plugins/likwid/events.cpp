@@ -10,7 +10,10 @@
 namespace countersign::likwid {
 namespace {
 
-constexpr const char* raw_event = "GENERIC_EVENT";
+/// LIKWID has had no raw event since 5.4, but its options CONFIG and UMASK replace the codes of any event. These have
+/// no other settings and run on every general counter: of Intel, AMD and Arm.
+const std::vector<std::string> plain_events{"BR_INST_RETIRED_ALL_BRANCHES", "RETIRED_INSTRUCTIONS", "INST_RETIRED"};
+const std::vector<std::string> offcore_events{"OFFCORE_RESPONSE_0_OPTIONS"};
 
 /// LIKWID's names for them on Intel, AMD and Arm.
 const std::map<std::string, std::vector<std::string>> basic_events{
@@ -49,12 +52,19 @@ std::vector<std::string> Events::ask(const std::vector<std::string>& question) {
 
 std::vector<std::string> Events::registers_for(const std::string& event) {
     // One trial serves all the names that most runs need.
-    std::vector<std::string> question{"place", raw_event};
+    std::vector<std::string> question{"place"};
+    question.insert(question.end(), plain_events.begin(), plain_events.end());
     for (const auto& [portable, names] : basic_events) question.insert(question.end(), names.begin(), names.end());
     if (std::ranges::count(question, event) == 0) question = {"place", event};
     for (const std::string& line : ask(question))
         if (std::vector<std::string> words = split(line, ' '); words.front() == event)
             return {words.begin() + 1, words.end()};
+    return {};
+}
+
+Events::Choice Events::first_known(std::span<const std::string> events) {
+    for (const std::string& event : events)
+        if (std::vector<std::string> registers = registers_for(event); !registers.empty()) return {event, registers};
     return {};
 }
 
@@ -72,35 +82,35 @@ Events::Choice Events::choice_by_encoding(const Encoding& encoding) {
         !registers_for(fixed_events.at(*encoding.fixed)).empty())
         return choice_by_name(fixed_events.at(*encoding.fixed));
     const auto bits = [&](unsigned first, unsigned count) { return encoding.config >> first & ((1U << count) - 1); };
-    Choice choice{raw_event, {}, option("CONFIG", bits(32, 4) << 8U | bits(0, 8)) + option("UMASK", bits(8, 8))};
-    if (encoding.config1 != 0)
-        choice = {"OFFCORE_RESPONSE_0_OPTIONS",
-                  {},
-                  option("MATCH0", encoding.config1 & 0xffffU) + option("MATCH1", encoding.config1 >> 16U)};
+    Choice choice = first_known(encoding.config1 == 0 ? plain_events : offcore_events);
+    choice.options = encoding.config1 == 0
+                         ? option("CONFIG", bits(32, 4) << 8U | bits(0, 8)) + option("UMASK", bits(8, 8))
+                         : option("MATCH0", encoding.config1 & 0xffffU) + option("MATCH1", encoding.config1 >> 16U);
     if (bits(18, 1) != 0) choice.options += ":EDGEDETECT";
     if (bits(21, 1) != 0) choice.options += ":ANYTHREAD";
     if (bits(23, 1) != 0) choice.options += ":INVERT";
     if (bits(24, 8) != 0) choice.options += option("THRESHOLD", bits(24, 8));
-    for (const std::string& name : registers_for(choice.event))
-        if (name.starts_with("PMC") &&
-            (encoding.counters.empty() || std::ranges::count(encoding.counters, std::stoul(name.substr(3))) != 0))
-            choice.registers.push_back(name);
+    std::erase_if(choice.registers, [&](const std::string& name) {
+        return !name.starts_with("PMC") ||
+               (!encoding.counters.empty() && std::ranges::count(encoding.counters, std::stoul(name.substr(3))) == 0);
+    });
     if (choice.registers.empty()) throw Refusal{{"LIKWID has no counter for it on this CPU", "use -b perf_event"}};
 
-    // LIKWID drops or adds options without a word, so anything beyond an event and a unit mask is checked.
-    if (encoding.config > 0xffff || encoding.config1 != 0) {
+    // LIKWID drops or adds options without a word, so what it programs is checked. Encodings that are only an event and
+    // a unit mask all go the same way, and the first stands for the rest.
+    const bool is_plain = encoding.config <= 0xffff && encoding.config1 == 0;
+    if (!is_plain || !takes_plain_encodings_) {
         const Encoding programmed = programmed_for(choice.on(choice.registers.front()));
         if (programmed.config != encoding.config || programmed.config1 != encoding.config1)
             throw Refusal{{"LIKWID cannot program exactly this encoding", "use -b perf_event"}};
+        if (is_plain) takes_plain_encodings_ = true;
     }
     return choice;
 }
 
 Events::Choice Events::choice_by_name(const std::string& name) {
     if (const auto basic = basic_events.find(name); basic != basic_events.end())
-        for (const std::string& event : basic->second)
-            if (std::vector<std::string> registers = registers_for(event); !registers.empty())
-                return {event, registers};
+        if (Choice choice = first_known(basic->second); !choice.registers.empty()) return choice;
 
     const std::vector<std::string> parts = split(name, ':');
     if (parts.empty() || !is_likwid_name(parts.front()))

@@ -3,6 +3,8 @@
 #include <countersign/helper_process.hpp>
 #include <countersign/plan.hpp>
 
+#include <atomic>
+
 namespace countersign::likwid {
 
 /// Equal for counters that count the same.
@@ -29,11 +31,14 @@ private:
 
     std::vector<std::string> ask(const std::vector<std::string>& question);
     std::vector<std::string> registers_for(const std::string& event);
+    /// Without registers if LIKWID knows none of them.
+    Choice first_known(std::span<const std::string> events);
     Choice choice_by_encoding(const Encoding& encoding);
     Choice choice_by_name(const std::string& name);
     Encoding programmed_for(const std::string& event);
 
     Trials trials_{"LIKWID", "likwid-helper"};
+    std::atomic<bool> takes_plain_encodings_ = false;
 };
 
 }  // namespace countersign::likwid

@@ -1,5 +1,5 @@
 countersign_tests(backends counting_test.cpp crosscheck_test.cpp foreign_markers_test.cpp hardware_test.cpp
-                  helper_process_test.cpp judge_test.cpp region_test.cpp)
+                  helper_process_test.cpp judge_test.cpp likwid_test.cpp region_test.cpp)
 add_dependencies(backends_tests mock_intel)
 foreach(plugin perf_event papi likwid pcm simulator cachegrind)
     if(TARGET ${plugin}_plugin)
@@ -23,6 +23,11 @@ if(TARGET likwid_plugin)
     target_compile_definitions(likwid_marked PRIVATE LIKWID_PERFMON)
     target_include_directories(likwid_marked SYSTEM PRIVATE ${LIKWID_INCLUDE_DIR})
     target_link_libraries(likwid_marked PRIVATE ${LIKWID_LIBRARY})
+    add_library(likwid_without_raw_event MODULE programs/likwid_without_raw_event.c)
+    set_target_properties(likwid_without_raw_event PROPERTIES
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/programs)
+    target_link_libraries(likwid_without_raw_event PRIVATE countersign_warnings ${CMAKE_DL_LIBS})
+    add_dependencies(backends_tests likwid_without_raw_event)
 endif()
 if(TARGET papi_plugin)
     countersign_test_program(backends papi_marked programs/foreign_marked.c)
