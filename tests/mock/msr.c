@@ -16,7 +16,9 @@ enum {
     EVENT_SELECT0 = 0x186,
     FIXED0 = 0x309,
     FIXED_CONTROL = 0x38d,
+    GLOBAL_STATUS = 0x38e,
     GLOBAL_CONTROL = 0x38f,
+    GLOBAL_STATUS_RESET = 0x390,
     RAPL_UNITS = 0x606,
     REGISTERS = 0x1000, /* higher addresses read 0 and ignore writes */
 };
@@ -105,6 +107,13 @@ int msr_open(int number) {
     return (int)with_errno(fd);
 }
 
+/* A counter that wraps sets its `flag` in the status register. */
+static void count(struct cpu* cpu, size_t counter, size_t flag, uint64_t events) {
+    const uint64_t sum = cpu->registers[counter] + events;
+    cpu->registers[counter] = sum & COUNTER_MASK;
+    if (sum > COUNTER_MASK && !setting("MOCK_INTEL_NO_OVERFLOW_FLAGS")) cpu->registers[GLOBAL_STATUS] |= 1ull << flag;
+}
+
 /* Credits the faults since the last access to every counter that is running. */
 static void advance(struct cpu* cpu) {
     static const unsigned fixed[] = {0x00c0, 0x003c, 0x0300};
@@ -120,14 +129,12 @@ static void advance(struct cpu* cpu) {
     for (size_t i = 0; i < GENERAL_COUNTERS; i++) {
         uint64_t select = r[EVENT_SELECT0 + i];
         if (!(r[GLOBAL_CONTROL] >> i & 1) || !(select & SELECT_ENABLE)) continue;
-        r[PMC0 + i] += faults * weight_of(select & 0xffff, select & SELECT_USER, select & SELECT_OS);
-        r[PMC0 + i] &= COUNTER_MASK;
+        count(cpu, PMC0 + i, i, faults * weight_of(select & 0xffff, select & SELECT_USER, select & SELECT_OS));
     }
     for (size_t i = 0; i < COUNT(fixed); i++) {
         uint64_t rings = r[FIXED_CONTROL] >> 4 * i;
         if (!(r[GLOBAL_CONTROL] >> (32 + i) & 1)) continue;
-        r[FIXED0 + i] += faults * weight_of(fixed[i], rings & 2, rings & 1);
-        r[FIXED0 + i] &= COUNTER_MASK;
+        count(cpu, FIXED0 + i, 32 + i, faults * weight_of(fixed[i], rings & 2, rings & 1));
     }
 }
 
@@ -157,7 +164,10 @@ EXPORT ssize_t pwrite(int fd, const void* in, size_t size, off_t address) {
     memcpy(&value, in, size);
     pthread_mutex_lock(&lock);
     advance(cpu);
-    if ((uint64_t)address < REGISTERS) cpu->registers[address] = value;
+    if (address == GLOBAL_STATUS_RESET)
+        cpu->registers[GLOBAL_STATUS] &= ~value;
+    else if ((uint64_t)address < REGISTERS && address != GLOBAL_STATUS)
+        cpu->registers[address] = value;
     pthread_mutex_unlock(&lock);
     if (value && address >= EVENT_SELECT0 && address < EVENT_SELECT0 + GENERAL_COUNTERS)
         log_line("event_select counter=%ld config=0x%lx value=0x%lx cpu=%d\n", address - EVENT_SELECT0, value & 0xffff,
