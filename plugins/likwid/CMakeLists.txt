@@ -6,12 +6,12 @@ if(NOT (LIKWID_INCLUDE_DIR AND LIKWID_LIBRARY))
 endif()
 
 # LIKWID is under the GPL, version 3. Only the two binaries below link it.
-add_library(likwid_shared OBJECT affinity.cpp exchange.cpp perfmon.cpp)
+add_library(likwid_shared OBJECT affinity.cpp exchange.cpp perfmon.cpp register_counters.cpp task_counters.cpp)
 target_include_directories(likwid_shared SYSTEM PUBLIC ${LIKWID_INCLUDE_DIR})
 target_link_libraries(likwid_shared PUBLIC ${LIKWID_LIBRARY} countersign_runtime countersign_options)
 
-add_executable(likwid-helper helper.cpp launcher.cpp visited_cpus.cpp)
-target_link_libraries(likwid-helper PRIVATE likwid_shared)
+add_executable(likwid-helper helper.cpp keeper.cpp launcher.cpp visited_cpus.cpp)
+target_link_libraries(likwid-helper PRIVATE likwid_shared ${CMAKE_DL_LIBS})
 target_link_options(likwid-helper PRIVATE LINKER:-z,now)
 countersign_place(likwid-helper libexec/countersign)
 

@@ -4,6 +4,7 @@
 #include "affinity.hpp"
 #include "counting.hpp"
 #include "events.hpp"
+#include "perfmon.hpp"
 #include "snapshot.hpp"
 
 #include <algorithm>
@@ -24,11 +25,16 @@ class LikwidBackend final : public CounterBackend {
 public:
     [[nodiscard]] std::string_view name() const noexcept override { return "likwid"; }
     [[nodiscard]] std::string_view summary() const noexcept override {
-        return "the PMU through LIKWID, with its groups and names; counts CPUs, so it pins the program";
+        return "the PMU through LIKWID, with its groups and names; counts CPUs and pins the program, unless built for "
+               "perf_event";
     }
 
     [[nodiscard]] Traits traits() const override {
-        return {.programs_hardware = true, .scope = Scope::cpu, .counts_commands = true, .snapshots = true};
+        const bool counts_tasks = run_folder_.empty() ? events_.scope() == Scope::task : uses_perf_event();
+        return {.programs_hardware = true,
+                .scope = counts_tasks ? Scope::task : Scope::cpu,
+                .counts_commands = true,
+                .snapshots = true};
     }
 
     [[nodiscard]] std::optional<Obstacle> why_unavailable() const override {
@@ -42,18 +48,32 @@ public:
         return refusal_of([&] { std::ignore = events_.assign({&counter, 1}); });
     }
 
+    [[nodiscard]] std::vector<std::size_t> silent_among(std::span<const Counter> counters) const override {
+        std::vector<std::size_t> silent;
+        if (run_folder_.empty()) refusal_of([&] { silent = events_.silent_among(counters); });
+        return silent;
+    }
+
+    [[nodiscard]] std::optional<Encoding> encoding_of(const Counter& counter) const override {
+        std::optional<Encoding> encoding = counter.encoding;
+        if (!encoding && run_folder_.empty()) refusal_of([&] { encoding = events_.encoding_of(counter.name); });
+        return encoding;
+    }
+
     [[nodiscard]] std::vector<std::string> members_of(std::string_view name) const override {
         return run_folder_.empty() ? events_.members_of(std::string{name}) : std::vector<std::string>{};
     }
 
     [[nodiscard]] std::optional<Counter> own_llc_misses() const override { return events_.own_llc_misses(); }
 
-    [[nodiscard]] std::unique_ptr<Counting> count(const Plan& plan) override { return make_counting(setup_for(plan)); }
+    [[nodiscard]] std::unique_ptr<Counting> count(const Plan& plan) override {
+        return make_counting(setup_for(plan), events_.scope());
+    }
 
     [[nodiscard]] std::unique_ptr<Snapshotter> snapshot(const Plan& plan, Coverage coverage) override {
         if (coverage == Coverage::process)
             throw Error{
-                Obstacle{"LIKWID counts one CPU, not a whole process", "mark each thread, or use -b perf_event"}};
+                Obstacle{"LIKWID counts on one CPU, not a whole process", "mark each thread, or use -b perf_event"}};
         return make_snapshotter(plan, run_folder_, [&] {
             events_.check_alive();
             return setup_for(plan);

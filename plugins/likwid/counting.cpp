@@ -2,6 +2,8 @@
 
 #include <countersign/helper_process.hpp>
 
+#include "running_counters.hpp"
+
 #include <sched.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -14,14 +16,14 @@ namespace {
 
 class LikwidCounting final : public Counting {
 public:
-    explicit LikwidCounting(Setup setup) : setup_{std::move(setup)}, totals_(setup_.events.size()) {}
+    LikwidCounting(Setup setup, Scope scope) : setup_{std::move(setup)}, scope_{scope}, totals_(setup_.events.size()) {}
     LikwidCounting(const LikwidCounting&) = delete;
     LikwidCounting& operator=(const LikwidCounting&) = delete;
     ~LikwidCounting() override { collect(); }
 
     void prepare(Launch& launch) override {
         if (totals_.empty()) return;
-        if (launch.cpus.empty()) launch.cpus = {::sched_getcpu()};
+        if (launch.cpus.empty() && scope_ == Scope::cpu) launch.cpus = {::sched_getcpu()};
         for (const int cpu : launch.cpus)
             if (std::ranges::count(setup_.cpus, cpu) == 0) setup_.cpus.push_back(cpu);
         std::ranges::sort(setup_.cpus);
@@ -46,15 +48,17 @@ public:
                                  "run it again, or use -b perf_event"}});
         Outcome outcome{.preamble_ns = report.preamble_ns};
         for (std::size_t i = 0; i < totals_.size(); ++i) {
-            if (reply.obstacle)
-                outcome.missing[i] = *reply.obstacle;
+            const auto number = [&](std::size_t field) { return std::stoull(reply.words.at(2 + 4 * i + field)); };
+            if (reply.obstacle || number(3) != 0)
+                outcome.missing[i] = reply.obstacle.value_or(gap_in_count());
             else
-                totals_[i].count = std::stoull(reply.words.at(2 + i));
+                totals_[i] = {number(0), number(1), number(2)};
         }
         if (reply.obstacle) return outcome;
         outcome.settings["likwid_cpus"] = reply.words[1];
-        outcome.caveats.emplace_back(
-            "likwid counts CPUs, not tasks: the program was pinned, and whatever else ran on its CPUs is included");
+        if (scope_ == Scope::cpu)
+            outcome.caveats.emplace_back(
+                "likwid counts CPUs, not tasks: the program was pinned, and whatever else ran on its CPUs is included");
         if (reply.words[0] == "lent")
             outcome.caveats.emplace_back(
                 "likwid's set-up inside a marked program takes a second, which is in the totals of `stat` and in no "
@@ -79,8 +83,9 @@ private:
         const std::string first_line = keeper.receive().value_or("");
         const auto pid = static_cast<pid_t>(std::strtol(first_line.c_str(), nullptr, 10));
         if (pid <= 0) return {.refusal = first_line};
-        const std::chrono::nanoseconds began{std::strtoll(keeper.receive().value_or("").c_str(), nullptr, 10)};
-        Report report{.totals = keeper.receive_reply()};
+        const std::string second_line = keeper.receive().value_or("");
+        const std::chrono::nanoseconds began{std::strtoll(second_line.c_str(), nullptr, 10)};
+        Report report{.refusal = began.count() == 0 ? second_line : "", .totals = keeper.receive_reply()};
         if (began > started_.time_since_epoch()) report.preamble_ns = (began - started_.time_since_epoch()).count();
         if (!report.totals && !keeper.ended()) ::kill(pid, SIGKILL);
         TEMP_FAILURE_RETRY(::waitpid(pid, nullptr, 0));
@@ -88,6 +93,7 @@ private:
     }
 
     Setup setup_;
+    Scope scope_;
     std::vector<Tally> totals_;
     Descriptor listener_;
     std::chrono::steady_clock::time_point started_;
@@ -95,6 +101,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Counting> make_counting(Setup setup) { return std::make_unique<LikwidCounting>(std::move(setup)); }
+std::unique_ptr<Counting> make_counting(Setup setup, Scope scope) {
+    return std::make_unique<LikwidCounting>(std::move(setup), scope);
+}
 
 }  // namespace countersign::likwid

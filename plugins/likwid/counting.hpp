@@ -6,7 +6,7 @@
 
 namespace countersign::likwid {
 
-/// Counts a command, pinned, on the CPUs that it runs on.
-[[nodiscard]] std::unique_ptr<Counting> make_counting(Setup setup);
+/// Counts a command on the CPUs that it runs on. If the scope is those CPUs, the command is pinned.
+[[nodiscard]] std::unique_ptr<Counting> make_counting(Setup setup, Scope scope);
 
 }  // namespace countersign::likwid

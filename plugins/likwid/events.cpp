@@ -70,15 +70,15 @@ Events::Choice Events::first_known(std::span<const std::string> events) {
 
 Encoding Events::programmed_for(const std::string& event) {
     const std::vector<std::string> registers = ask({"encode", event});
-    return encoding_in_registers(std::stoull(registers.at(0), nullptr, 16), std::stoull(registers.at(1), nullptr, 16));
+    return {.config = std::stoull(registers.at(0)), .config1 = std::stoull(registers.at(1))};
 }
 
-Events::Choice Events::choice_by_encoding(const Encoding& encoding) {
+Events::Choice Events::choice_by_encoding(const Encoding& encoding, bool may_be_fixed) {
     if (!encoding.pmu.empty())
         throw Refusal{{"LIKWID cannot tell a hybrid CPU's core types apart", "use -b perf_event"}};
     if (encoding.sampled_only) throw Refusal{{"it needs PEBS, which LIKWID does not use", "use -b perf_event"}};
     // Only Intel's fixed counters have those names.
-    if (encoding.fixed && *encoding.fixed < fixed_events.size() &&
+    if (may_be_fixed && encoding.fixed && *encoding.fixed < fixed_events.size() &&
         !registers_for(fixed_events.at(*encoding.fixed)).empty())
         return choice_by_name(fixed_events.at(*encoding.fixed));
     const auto bits = [&](unsigned first, unsigned count) { return encoding.config >> first & ((1U << count) - 1); };
@@ -129,14 +129,24 @@ Events::Choice Events::choice_by_name(const std::string& name) {
     return choice;
 }
 
+Events::Choice Events::choice_for(const Counter& counter) {
+    if (counter.privilege == Privilege::kernel)
+        throw Refusal{{"LIKWID cannot count the kernel alone", "use --kernel, or -b perf_event"}};
+    const bool has_kernel = counter.privilege == Privilege::user_and_kernel;
+    // Through perf_event, LIKWID ignores KERNEL on a fixed counter.
+    const bool may_be_fixed = !has_kernel || scope() == Scope::cpu;
+    Choice choice =
+        counter.encoding ? choice_by_encoding(*counter.encoding, may_be_fixed) : choice_by_name(counter.name);
+    if (!may_be_fixed && choice.registers.front().starts_with("FIXC"))
+        throw Refusal{{"a LIKWID that is built for perf_event leaves the kernel out of its fixed counters",
+                       "use the event's portable name, or -b perf_event"}};
+    if (has_kernel) choice.options += ":KERNEL";
+    return choice;
+}
+
 std::vector<std::string> Events::assign(std::span<const Counter> counters) {
     std::vector<Choice> choices;
-    for (const Counter& counter : counters) {
-        if (counter.privilege == Privilege::kernel)
-            throw Refusal{{"LIKWID cannot count the kernel alone", "use --kernel, or -b perf_event"}};
-        choices.push_back(counter.encoding ? choice_by_encoding(*counter.encoding) : choice_by_name(counter.name));
-        if (counter.privilege == Privilege::user_and_kernel) choices.back().options += ":KERNEL";
-    }
+    for (const Counter& counter : counters) choices.push_back(choice_for(counter));
     // The events with the least choice go first.
     std::vector<std::size_t> order(choices.size());
     std::iota(order.begin(), order.end(), 0);
@@ -160,9 +170,30 @@ std::vector<std::string> Events::assign(std::span<const Counter> counters) {
     return events;
 }
 
+Scope Events::scope() {
+    const std::vector<std::string> words = trials_.ask({"scope"}).words;
+    return words.empty() ? Scope::cpu : enum_named<Scope>(words.front()).value_or(Scope::cpu);
+}
+
 void Events::check_alive() {
     const Counter instructions{.name = "instructions"};
-    ask({"check", assign({&instructions, 1}).front()});
+    if (first_known(basic_events.at(instructions.name)).registers.empty()) throw Refusal{no_pmu("LIKWID")};
+    if (!silent_among({&instructions, 1}).empty()) throw Refusal{dead_counters("LIKWID")};
+}
+
+std::vector<std::size_t> Events::silent_among(std::span<const Counter> counters) {
+    if (counters.empty()) return {};
+    std::vector<std::string> question = assign(counters);
+    question.insert(question.begin(), "silent");
+    std::vector<std::size_t> silent;
+    for (const std::string& index : ask(question)) silent.push_back(std::stoul(index));
+    return silent;
+}
+
+std::optional<Encoding> Events::encoding_of(const std::string& name) {
+    const Choice choice = choice_by_name(name);
+    if (!choice.registers.front().starts_with("PMC")) return std::nullopt;
+    return programmed_for(choice.on(choice.registers.front()));
 }
 
 std::vector<std::string> Events::members_of(const std::string& group) {
@@ -179,7 +210,7 @@ std::optional<Counter> Events::own_llc_misses() {
     if (events.empty()) return std::nullopt;
     const std::vector<std::string> parts = split(events.front(), ':');
     Counter counter{.name = parts.size() > 2 ? events.front() : parts.front()};
-    if (parts.at(1).starts_with("PMC")) counter.encoding = programmed_for(events.front());
+    counter.encoding = encoding_of(events.front());
     return counter;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <countersign/backend.hpp>
 #include <countersign/helper_process.hpp>
-#include <countersign/plan.hpp>
 
 #include <atomic>
 
@@ -16,7 +16,12 @@ class Events {
 public:
     /// One per counter, each on a register of its own.
     [[nodiscard]] std::vector<std::string> assign(std::span<const Counter> counters);
+    /// Tasks if LIKWID is built for perf_event. It does not throw.
+    [[nodiscard]] Scope scope();
     void check_alive();
+    [[nodiscard]] std::vector<std::size_t> silent_among(std::span<const Counter> counters);
+    /// Nothing for a fixed counter, which takes none.
+    [[nodiscard]] std::optional<Encoding> encoding_of(const std::string& name);
     [[nodiscard]] std::vector<std::string> members_of(const std::string& group);
     [[nodiscard]] std::optional<Counter> own_llc_misses();
 
@@ -33,7 +38,8 @@ private:
     std::vector<std::string> registers_for(const std::string& event);
     /// Without registers if LIKWID knows none of them.
     Choice first_known(std::span<const std::string> events);
-    Choice choice_by_encoding(const Encoding& encoding);
+    Choice choice_for(const Counter& counter);
+    Choice choice_by_encoding(const Encoding& encoding, bool may_be_fixed);
     Choice choice_by_name(const std::string& name);
     Encoding programmed_for(const std::string& event);
 

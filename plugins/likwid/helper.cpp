@@ -1,22 +1,27 @@
 // Runs LIKWID where a crash or a hang harms nobody.
-//   check EVENT            whether that instruction event, with its counter, counts here
+//   scope                  whether it counts a `task` or a `cpu`
+//   silent EVENT...        the indexes of the events, each with its counter, that read 0 for work that must count
 //   place NAME...          each name, followed by the core counters that take it
 //   group NAME             the events of a performance group
 //   misses                 the event behind the L3CACHE group's miss rate
 //   encode EVENT           what it writes to the event-select register and the extra one
 //   launch FOLDER FILE ARGUMENT...   see launcher.hpp
 
+#include <countersign/backend.hpp>
 #include <countersign/helper_process.hpp>
 #include <countersign/pmu_checks.hpp>
 #include <countersign/text.hpp>
 
 #include "affinity.hpp"
 #include "launcher.hpp"
-#include "perfmon.hpp"
+#include "register_counters.hpp"
+#include "task_counters.hpp"
 
+#include <dlfcn.h>
 #include <likwid.h>
 
 #include <algorithm>
+#include <cstdarg>
 
 /// LIKWID sleeps for a second to calibrate a clock that we never read. In this program it sleeps for two milliseconds.
 extern "C" COUNTERSIGN_API int nanosleep(const timespec* duration, timespec* remaining) {
@@ -24,19 +29,46 @@ extern "C" COUNTERSIGN_API int nanosleep(const timespec* duration, timespec* rem
     return ::clock_nanosleep(CLOCK_MONOTONIC, 0, &shortened, remaining) == 0 ? 0 : -1;
 }
 
+/// The first event that this program has asked of the kernel. LIKWID's log would not show its extra register.
+static std::optional<countersign::Encoding> first_perf_event;
+
+extern "C" COUNTERSIGN_API long syscall(long number, ...) noexcept {
+    static const auto next = reinterpret_cast<decltype(&syscall)>(::dlsym(RTLD_NEXT, "syscall"));
+    std::va_list list;
+    va_start(list, number);
+    const void* first = va_arg(list, const void*);
+    std::array<long, 5> rest{};
+    for (long& argument : rest) argument = va_arg(list, long);
+    va_end(list);
+    if (number == SYS_perf_event_open && !first_perf_event) {
+        const auto* event = static_cast<const perf_event_attr*>(first);
+        first_perf_event = countersign::Encoding{.config = event->config, .config1 = event->config1};
+    }
+    return next(number, first, rest[0], rest[1], rest[2], rest[3], rest[4]);
+}
+
 namespace countersign::likwid {
 namespace {
 
 using Words = std::vector<std::string>;
 
-Words check(const std::string& event) {
-    const EventSet set{{&event, 1}};
-    set.start();
+std::unique_ptr<RunningCounters> start_here(std::span<const std::string> events, int cpu) {
+    if (uses_perf_event()) return std::make_unique<TaskCounters>(events, std::span{&cpu, 1}, 0);
+    return std::make_unique<RegisterCounters>(EventSet{events}, std::span{&cpu, 1});
+}
+
+Words silent_among(std::span<const std::string> events, int cpu) {
+    const std::unique_ptr<RunningCounters> counters = start_here(events, cpu);
     do_known_work();
-    const bool alive = set.sample(0) && set.total(0, 0) > 0;
+    const bool readable = counters->sample(0);
     close_perfmon();
-    if (!alive) throw Refusal{dead_counters("LIKWID")};
-    return {};
+    if (!readable) throw Refusal{unreadable_counters()};
+    Words silent;
+    for (std::size_t i = 0; i < events.size(); ++i)
+        if (const auto& [tally, gaps] = counters->totals(0)[i];
+            tally.count == 0 && tally.running_ns >= tally.enabled_ns && gaps == 0)
+            silent.push_back(std::to_string(i));
+    return silent;
 }
 
 std::string counters_for(const std::string& name) {
@@ -81,28 +113,35 @@ Words event_of_miss_rate() {
 }
 
 /// Nor its encodings, but it logs each register that it writes.
-Words encode(const std::string& event) {
-    const EventSet set{{&event, 1}};
-    perfmon_setVerbosity(DEBUGLEV_DETAIL);
-    set.start();
-    close_perfmon();
-    Words registers{"0", "0"};
+Encoding encoding_in_log() {
+    std::uint64_t select = 0;
+    std::uint64_t extra = 0;
     for (const std::string& line : split(read_file("/proc/self/fd/1"), '\n'))
         if (line.find(" SETUP_PMC") != std::string::npos)
-            registers[line.find(" SETUP_PMC ") == std::string::npos ? 1 : 0] = split(line, ' ').back();
-    return registers;
+            (line.find(" SETUP_PMC ") == std::string::npos ? extra : select) =
+                std::stoull(split(line, ' ').back(), nullptr, 16);
+    return encoding_in_registers(select, extra);
+}
+
+Words encode(const std::string& event, int cpu) {
+    perfmon_setVerbosity(DEBUGLEV_DETAIL);
+    std::ignore = start_here({&event, 1}, cpu);
+    close_perfmon();
+    const Encoding encoding = uses_perf_event() ? first_perf_event.value() : encoding_in_log();
+    return {std::to_string(encoding.config), std::to_string(encoding.config1)};
 }
 
 Words serve(const Words& arguments) {
+    const std::string& mode = arguments.at(1);
+    if (mode == "scope") return {std::string{name_of(uses_perf_event() ? Scope::task : Scope::cpu)}};
     const int cpu = ::sched_getcpu();
     confine_to({&cpu, 1});
     const std::vector<Descriptor> claims = claim_cpus({&cpu, 1});
     open_perfmon({&cpu, 1});
-    const std::string& mode = arguments.at(1);
-    if (mode == "check") return check(arguments.at(2));
+    if (mode == "silent") return silent_among(std::span{arguments}.subspan(2), cpu);
     if (mode == "place") return place(std::span{arguments}.subspan(2));
     if (mode == "group") return events_of_group(arguments.at(2));
-    return mode == "misses" ? event_of_miss_rate() : encode(arguments.at(2));
+    return mode == "misses" ? event_of_miss_rate() : encode(arguments.at(2), cpu);
 }
 
 }  // namespace

@@ -4,11 +4,11 @@
 
 #include "affinity.hpp"
 #include "exchange.hpp"
-#include "perfmon.hpp"
-#include "visited_cpus.hpp"
+#include "keeper.hpp"
+#include "register_counters.hpp"
+#include "task_counters.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -21,80 +21,6 @@
 
 namespace countersign::likwid {
 namespace {
-
-class Keeper {
-public:
-    Keeper(const Setup& setup, const EventSet& set, pid_t program)
-        : setup_{setup}, set_{set}, visited_{program}, totals_(setup.cpus.size() * setup.events.size()) {}
-
-    /// Adds up what was counted since the last call or, unless `keep`, drops it.
-    void sample(bool keep) {
-        for (int cpu = 0; cpu < std::ssize(setup_.cpus); ++cpu) {
-            readable_ = set_.sample(cpu) && readable_;
-            for (std::size_t event = 0; keep && event < setup_.events.size(); ++event)
-                totals_[cpu * setup_.events.size() + event] += set_.increase(event, cpu);
-        }
-    }
-
-    /// Lends the counters to one process at a time, until the plugin hangs up.
-    void serve(const LineChannel& report, const Descriptor& handover) {
-        LineChannel borrower;
-        while (true) {
-            std::array waits{pollfd{report.descriptor(), POLLIN}, pollfd{handover.get(), POLLIN}};
-            if (::poll(waits.data(), waits.size(), -1) < 0 || waits[0].revents != 0) return;
-            LineChannel asker{accept_from(handover)};
-            if (borrower.descriptor() >= 0 && !borrower.receive(std::chrono::milliseconds{0}) && !borrower.ended()) {
-                asker.send(Reply{.obstacle = Obstacle{"another process of this command has LIKWID's counters",
-                                                      "run countersign once per process, or use -b perf_event"}});
-                continue;
-            }
-            borrower = std::move(asker);
-            const auto wait_for_step = [&] {
-                borrower.send(Reply{});
-                std::ignore = borrower.receive();
-            };
-            // The borrower opens LIKWID, which visits every CPU, and then sets the counters to zero.
-            visited_.sample(true);
-            wait_for_step();
-            visited_.sample(false);
-            sample(true);
-            wait_for_step();
-            sample(false);
-            borrower.send(Reply{});
-            lent_ = true;
-        }
-    }
-
-    /// Whether the counters were lent, the CPUs that were visited, and a total per event.
-    Reply conclude() {
-        sample(true);
-        visited_.sample(true);
-        if (!readable_) return {.obstacle = Obstacle{"LIKWID could not read the counters", "use -b perf_event"}};
-        std::string cpus;
-        std::vector<std::uint64_t> sums(setup_.events.size());
-        for (const int cpu : visited_.list(setup_.cpus)) {
-            const auto counted = std::ranges::find(setup_.cpus, cpu);
-            if (counted == setup_.cpus.end())
-                return {.obstacle = Obstacle{
-                            "the program moved to CPU " + std::to_string(cpu) + ", where LIKWID was not counting",
-                            "let countersign itself run on every CPU that the program uses"}};
-            cpus += (cpus.empty() ? "" : ",") + std::to_string(cpu);
-            for (std::size_t event = 0; event < sums.size(); ++event)
-                sums[event] += totals_[(counted - setup_.cpus.begin()) * sums.size() + event];
-        }
-        Reply reply{.words = {lent_ ? "lent" : "kept", cpus.empty() ? "none" : cpus}};
-        for (const std::uint64_t sum : sums) reply.words.push_back(std::to_string(sum));
-        return reply;
-    }
-
-private:
-    const Setup& setup_;
-    const EventSet& set_;
-    VisitedCpus visited_;
-    std::vector<std::uint64_t> totals_;
-    bool readable_ = true;
-    bool lent_ = false;
-};
 
 std::set<int> open_descriptors() {
     std::set<int> descriptors;
@@ -146,14 +72,21 @@ private:
 /// The first round runs the same code as the second, so that the program is not charged for loading it.
 constexpr int start_rounds = 2;
 
-[[noreturn]] void keep_counters(const Setup& setup, const EventSet& set, pid_t program, LineChannel launcher,
-                                const LineChannel& report, const Descriptor& handover) {
+[[noreturn]] void keep_counters(const Setup& setup, std::unique_ptr<RunningCounters> counters, pid_t program,
+                                LineChannel launcher, const LineChannel& report, const Descriptor& handover) {
     ::setsid();
     report.send(std::to_string(::getpid()));
     std::vector<int> elsewhere;
     std::ranges::set_difference(setup.cpus, allowed_cpus(), std::back_inserter(elsewhere));
     confine_to(elsewhere);
-    Keeper keeper{setup, set, program};
+    try {
+        // Opened before the keeper was made, a task's events would count the keeper too.
+        if (!counters) counters = std::make_unique<TaskCounters>(setup.events, setup.cpus, program);
+    } catch (const std::exception& error) {
+        report.send(error.what());
+        ::_exit(1);
+    }
+    Keeper keeper{setup.cpus, *counters, program};
     for (int round = 0; round < start_rounds; ++round) {
         std::ignore = launcher.receive();
         keeper.sample(false);
@@ -177,8 +110,8 @@ LineChannel start_counting(const char* folder, const LineChannel& report, Inheri
     Descriptor keepers{ends[1]};
     const std::vector<Descriptor> claims = claim_cpus(setup.cpus);
     open_perfmon(setup.cpus);
-    const EventSet set{setup.events};
-    set.start();
+    std::unique_ptr<RunningCounters> counters;
+    if (!uses_perf_event()) counters = std::make_unique<RegisterCounters>(EventSet{setup.events}, setup.cpus);
     // LIKWID's access daemon leaves a zombie when it detaches.
     while (::waitpid(-1, nullptr, WNOHANG) > 0) {
     }
@@ -190,7 +123,7 @@ LineChannel start_counting(const char* folder, const LineChannel& report, Inheri
     if (keeper > 0) return LineChannel{std::move(ours)};
     ours = {};
     inheritance.renounce();
-    keep_counters(setup, set, program, LineChannel{std::move(keepers)}, report, handover);
+    keep_counters(setup, std::move(counters), program, LineChannel{std::move(keepers)}, report, handover);
 }
 
 }  // namespace
@@ -209,10 +142,12 @@ int launch(const char* folder, const char* executable, char** arguments) {
     }
     // The program's own LIKWID, for regions, finds the counters in use: by us.
     ::setenv("LIKWID_FORCE", "1", 1);
+    // Once the program has threads, changing its environment is not safe.
+    if (uses_perf_event()) ::setenv(task_variable, "0", 1);
     inheritance.restore();
     for (int round = 1; round <= start_rounds; ++round) {
         keeper.send("ready");
-        std::ignore = keeper.receive();
+        if (!keeper.receive()) return 1;
         ::execvp(round < start_rounds ? "/" : executable, arguments);
     }
     const int error = errno;

@@ -5,8 +5,10 @@
 
 #include <fcntl.h>
 #include <likwid.h>
+#include <linux/capability.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include <algorithm>
 #include <cmath>
@@ -25,14 +27,6 @@ struct ProbeGuard {
     }
 };
 
-/// Empty, with the reason in `errno`, if the CPU's registers cannot be opened.
-Descriptor open_registers(int cpu) {
-    for (const char* name : {"/msr_safe", "/msr"})
-        if (Descriptor device{::open(("/dev/cpu/" + std::to_string(cpu) + name).c_str(), O_RDWR | O_CLOEXEC)})
-            return device;
-    return {};
-}
-
 /// The kernel stops a counter by clearing one bit of its select register, and LIKWID takes the rest for "in use".
 void clear_stopped_counters(const Descriptor& registers) {
     constexpr std::uint64_t enabled = 1U << 22U;
@@ -47,27 +41,58 @@ void clear_stopped_counters(const Descriptor& registers) {
     for (off_t counter = 0; counter < 6; ++counter) clear(0xc0010200 + 2 * counter);
 }
 
+/// Whether the access daemon gains rights when it starts: as another user or group, or as a capability.
+bool is_privileged(const char* daemon) {
+    struct stat file{};
+    if (daemon == nullptr || ::stat(daemon, &file) != 0) return false;
+    if ((file.st_mode & (S_ISUID | S_ISGID)) != 0) return true;
+    vfs_ns_cap_data capabilities{};
+    return ::getxattr(daemon, "security.capability", &capabilities, sizeof capabilities) > 0 &&
+           (le32toh(capabilities.data[0].permitted) & CAP_TO_MASK(CAP_SYS_RAWIO)) != 0;
+}
+
 void choose_access_mode(int cpu) {
-    init_configuration();
-    const Likwid_Configuration* configuration = get_configuration();
-    if (configuration->daemonMode == ACCESSMODE_PERF) return;
+    if (uses_perf_event()) return;
     const int error = open_registers(cpu) ? 0 : errno;
     if (error == 0) return HPMmode(ACCESSMODE_DIRECT);
     if (error == EMFILE) throw Refusal{{"LIKWID has run out of descriptors", "raise `ulimit -n`"}};
     if (error != EACCES && error != EPERM)
         throw Refusal{{"LIKWID needs /dev/cpu/N/msr, which this machine lacks",
                        "run `modprobe msr` as root on a machine with a PMU, or use -b simulator"}};
-    struct stat daemon{};
-    if (configuration->daemonPath == nullptr || ::stat(configuration->daemonPath, &daemon) != 0 ||
-        (daemon.st_mode & (S_ISUID | S_ISGID)) == 0)
+    const Likwid_Configuration* configuration = get_configuration();
+    if (configuration == nullptr || !is_privileged(configuration->daemonPath))
         throw Refusal{{"LIKWID may not open /dev/cpu/N/msr",
-                       "run as root, make likwid-accessD setuid root, or use -b perf_event"}};
+                       "run as root, make likwid-accessD setuid root or give it CAP_SYS_RAWIO, or use -b perf_event"}};
     HPMmode(ACCESSMODE_DAEMON);
 }
 
 }  // namespace
 
+bool uses_perf_event() {
+    static const bool uses = [] {
+        init_configuration();
+        // There is none if LIKWID wants its daemon and cannot find it.
+        const Likwid_Configuration* configuration = get_configuration();
+        return configuration != nullptr && configuration->daemonMode == ACCESSMODE_PERF;
+    }();
+    return uses;
+}
+
+Obstacle kernel_refuses(const std::string& what) {
+    return {"LIKWID could not open " + what + " through perf_event",
+            "check that kernel.perf_event_paranoid is at most 2, or 1 for --kernel; -b perf_event gives the kernel's "
+            "reason"};
+}
+
+Descriptor open_registers(int cpu) {
+    for (const char* name : {"/msr_safe", "/msr"})
+        if (Descriptor device{::open(("/dev/cpu/" + std::to_string(cpu) + name).c_str(), O_RDWR | O_CLOEXEC)})
+            return device;
+    return {};
+}
+
 std::vector<Descriptor> claim_cpus(std::span<const int> cpus) {
+    if (uses_perf_event()) return {};
     std::vector<Descriptor> claims;
     for (const int cpu : cpus)
         if (::flock(claims.emplace_back(open_registers(cpu)).get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
@@ -101,7 +126,7 @@ void open_perfmon(std::span<const int> cpus) {
 
 void close_perfmon() { perfmon_finalize(); }
 
-EventSet::EventSet(std::span<const std::string> events) {
+EventSet::EventSet(std::span<const std::string> events) : events_{events.begin(), events.end()} {
     std::vector<std::string> distinct;
     for (const std::string& event : events) {
         places_.push_back(static_cast<int>(std::ranges::find(distinct, event) - distinct.begin()));
@@ -116,19 +141,16 @@ EventSet::EventSet(std::span<const std::string> events) {
 }
 
 void EventSet::start() const {
-    if (perfmon_setupCounters(group_) != 0 || perfmon_startCounters() != 0)
-        throw Refusal{{"LIKWID cannot write to the counters' registers",
-                       "turn off kernel lockdown (Secure Boot), or use -b perf_event"}};
+    if (perfmon_setupCounters(group_) == 0 && perfmon_startCounters() == 0) return;
+    if (uses_perf_event()) throw Refusal{kernel_refuses("its events")};
+    throw Refusal{{"LIKWID cannot write to the counters' registers",
+                   "turn off kernel lockdown (Secure Boot), or use -b perf_event"}};
 }
 
 bool EventSet::sample(int cpu_index) const noexcept { return perfmon_readGroupThreadCounters(group_, cpu_index) == 0; }
 
-std::uint64_t EventSet::total(std::size_t event, int cpu_index) const noexcept {
-    return static_cast<std::uint64_t>(perfmon_getResult(group_, places_[event], cpu_index));
-}
-
-std::uint64_t EventSet::increase(std::size_t event, int cpu_index) const noexcept {
-    return static_cast<std::uint64_t>(perfmon_getLastResult(group_, places_[event], cpu_index));
+double EventSet::increase(std::size_t event, int cpu_index) const noexcept {
+    return perfmon_getLastResult(group_, places_[event], cpu_index);
 }
 
 }  // namespace countersign::likwid

@@ -2,8 +2,9 @@
 
 #include "affinity.hpp"
 #include "events.hpp"
-#include "perfmon.hpp"
+#include "register_counters.hpp"
 #include "seats.hpp"
+#include "task_counters.hpp"
 
 #include <algorithm>
 
@@ -31,6 +32,10 @@ public:
         await_keeper();
     }
 
+    void report_wrap(std::size_t event) const {
+        if (is_loan()) keeper_.send(std::to_string(event));
+    }
+
 private:
     void await_keeper() {
         const Reply gone{.obstacle = Obstacle{"the run that started this process has ended"}};
@@ -41,33 +46,42 @@ private:
     LineChannel keeper_;
 };
 
-EventSet opened_set(const Setup& setup, const Permit& permit) {
+/// The counters that all threads share; none if LIKWID counts tasks, as each thread then opens its own.
+std::unique_ptr<RunningCounters> open_shared_counters(const Setup& setup, Permit& permit) {
     open_perfmon(setup.cpus);
+    std::unique_ptr<RunningCounters> counters;
     try {
-        return EventSet{setup.events};
+        std::optional<EventSet> set;
+        if (!uses_perf_event()) set.emplace(setup.events);
+        permit.report("opened");
+        if (set)
+            counters = std::make_unique<RegisterCounters>(std::move(*set), setup.cpus,
+                                                          [&permit](std::size_t event) { permit.report_wrap(event); });
+        permit.report("restarted");
     } catch (const Error&) {
         if (!permit.is_loan()) close_perfmon();
         throw;
     }
+    if (!counters) close_perfmon();
+    return counters;
 }
 
-/// LIKWID in this process. It has one event set running, for all threads.
+/// LIKWID in this process. It has one set of events, for all threads.
 struct Session {
     Session(Setup wanted, const std::string& folder)
-        : setup{std::move(wanted)}, permit{setup, folder}, set{opened_set(setup, permit)}, seats{setup.cpus} {
-        permit.report("opened");
-        set.start();
-        permit.report("restarted");
-    }
+        : setup{std::move(wanted)},
+          permit{setup, folder},
+          shared{open_shared_counters(setup, permit)},
+          seats{setup.cpus} {}
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
     ~Session() {
-        if (!permit.is_loan() && process == ::getpid()) close_perfmon();
+        if (shared && !permit.is_loan() && process == ::getpid()) close_perfmon();
     }
 
     Setup setup;
     Permit permit;
-    EventSet set;
+    std::unique_ptr<RunningCounters> shared;
     Seats seats;
     pid_t process = ::getpid();
 };
@@ -96,53 +110,84 @@ std::shared_ptr<Session> current_session(const std::string& folder, const std::f
     return session;
 }
 
+/// Keeps the calling thread on a CPU of its own while it lives.
+class Pinning {
+public:
+    explicit Pinning(Seats& seats) : seats_{seats}, index_{seats.take()} {}
+    Pinning(const Pinning&) = delete;
+    Pinning& operator=(const Pinning&) = delete;
+    ~Pinning() {
+        seats_.leave(index_, thread_);
+        if (thread_ == ::gettid() && allowed_cpus() == std::vector{cpu()}) confine_to(earlier_cpus_);
+    }
+
+    [[nodiscard]] int index() const { return index_; }
+    [[nodiscard]] int cpu() const { return seats_.cpu(index_); }
+    [[nodiscard]] pid_t thread() const { return thread_; }
+
+private:
+    Seats& seats_;
+    std::vector<int> earlier_cpus_ = allowed_cpus();
+    pid_t thread_ = ::gettid();
+    int index_;
+};
+
+std::vector<std::size_t> places_in(const Setup& setup, const Plan& plan) {
+    std::vector<std::size_t> places;
+    for (const Counter& counter : plan.counters) {
+        if (const auto why = why_not_in(setup, counter)) throw Error{*why};
+        places.push_back(std::ranges::find(setup.keys, key_of(counter)) - setup.keys.begin());
+    }
+    return places;
+}
+
 class LikwidSnapshotter final : public Snapshotter {
 public:
-    LikwidSnapshotter(const Plan& plan, std::shared_ptr<Session> session) : session_{std::move(session)} {
-        const std::vector<std::string>& keys = session_->setup.keys;
-        for (const Counter& counter : plan.counters) {
-            if (const auto why = why_not_in(session_->setup, counter)) throw Error{*why};
-            events_.push_back(std::ranges::find(keys, key_of(counter)) - keys.begin());
-        }
-        seat_ = session_->seats.take();
-    }
-    LikwidSnapshotter(const LikwidSnapshotter&) = delete;
-    LikwidSnapshotter& operator=(const LikwidSnapshotter&) = delete;
-    ~LikwidSnapshotter() override {
-        session_->seats.leave(seat_, thread_);
-        if (thread_ == ::gettid() && allowed_cpus() == std::vector{session_->seats.cpu(seat_)})
-            confine_to(earlier_cpus_);
+    LikwidSnapshotter(const Plan& plan, std::shared_ptr<Session> session)
+        : session_{std::move(session)}, events_{places_in(session_->setup, plan)}, pinning_{session_->seats} {
+        const int cpu = pinning_.cpu();
+        if (!session_->shared) own_ = std::make_unique<TaskCounters>(session_->setup.events, std::span{&cpu, 1}, 0);
     }
 
     bool read(std::span<Tally> totals) noexcept override {
-        Seat& seat = session_->seats[seat_];
+        RunningCounters& counters = own_ ? *own_ : *session_->shared;
+        const int cpu_index = own_ ? 0 : pinning_.index();
+        Seat& seat = session_->seats[pinning_.index()];
         const std::scoped_lock lock{seat};
-        const bool readable = session_->set.sample(seat_);
-        for (std::size_t i = 0; i < events_.size(); ++i) totals[i] = {session_->set.total(events_[i], seat_)};
-        const bool alone = std::exchange(seat.last_reader, thread_) == thread_;
+        const bool readable = counters.sample(cpu_index);
+        std::uint64_t gaps = 0;
+        for (std::size_t i = 0; i < events_.size(); ++i) {
+            const Total& total = counters.totals(cpu_index)[events_[i]];
+            totals[i] = total.tally;
+            gaps += total.gaps;
+        }
+        const bool alone = std::exchange(seat.last_reader, pinning_.thread()) == pinning_.thread();
+        const bool unbroken = std::exchange(gaps_, gaps) == gaps;
         const bool first = std::exchange(first_read_, false);
-        loss_ = !readable                                        ? Loss::unreadable
-                : ::sched_getcpu() != session_->seats.cpu(seat_) ? Loss::moved
-                : !alone && !first                               ? Loss::shared
-                                                                 : Loss::none;
+        loss_ = !readable                            ? Loss::unreadable
+                : ::sched_getcpu() != pinning_.cpu() ? Loss::moved
+                : !alone && !first                   ? Loss::shared
+                : !unbroken && !first                ? Loss::gap
+                                                     : Loss::none;
         return loss_ == Loss::none;
     }
 
     [[nodiscard]] std::string why_lost() const override {
         if (loss_ == Loss::unreadable) return {};
-        return std::string{"LIKWID counts CPUs, and "} +
+        if (loss_ == Loss::gap) return Error{gap_in_count()}.what();
+        return std::string{"LIKWID counts by CPU, and "} +
                (loss_ == Loss::moved ? "this thread moved to another" : "another thread used this one's meanwhile") +
                "; use at most one pinned thread per CPU, or -b perf_event";
     }
 
 private:
-    enum class Loss : std::uint8_t { none, unreadable, moved, shared };
+    enum class Loss : std::uint8_t { none, unreadable, moved, shared, gap };
 
     std::shared_ptr<Session> session_;
     std::vector<std::size_t> events_;
-    std::vector<int> earlier_cpus_ = allowed_cpus();
-    pid_t thread_ = ::gettid();
-    int seat_ = 0;
+    Pinning pinning_;
+    std::unique_ptr<RunningCounters> own_;
+    std::uint64_t gaps_ = 0;
     bool first_read_ = true;
     Loss loss_ = Loss::none;
 };

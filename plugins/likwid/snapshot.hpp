@@ -8,8 +8,8 @@
 
 namespace countersign::likwid {
 
-/// Pins the calling thread and counts its CPU, through LIKWID in this process. Under `stat` that restarts the counters
-/// of the run in `folder`; otherwise `folder` is empty, and `own_setup` is asked what to program.
+/// Pins the calling thread and counts on its CPU, through LIKWID in this process. Under `stat` that restarts the
+/// counters of the run in `folder`; otherwise `folder` is empty, and `own_setup` is asked what to program.
 [[nodiscard]] std::unique_ptr<Snapshotter> make_snapshotter(const Plan& plan, const std::string& folder,
                                                             const std::function<Setup()>& own_setup);
 

@@ -6,6 +6,7 @@ namespace {
 class WholeCommand : public BackendTest {};
 
 TEST_P(WholeCommand, CountsTheCpuFilesEncodingsOnKabyLakeAndSandyBridge) {
+    const bool counts_cpus = std::string{GetParam()} == "likwid" && !likwid_uses_perf_event();
     for (const auto& [model, load_weight, load_code] : {std::tuple{"0x9e", 50, "r20d1"}, {"0x2a", 40, "r2d4"}}) {
         const countersign::Run run =
             run_of(with_backend(std::string{"unprivileged mock-intel --model "} + model +
@@ -19,7 +20,7 @@ TEST_P(WholeCommand, CountsTheCpuFilesEncodingsOnKabyLakeAndSandyBridge) {
         EXPECT_EQ(reading.quality, Quality::counted);
         EXPECT_EQ(reading.encoding, load_code);
         EXPECT_EQ(reading.privilege, Privilege::user);
-        EXPECT_EQ(reading.scope, std::string{GetParam()} == "likwid" ? Scope::cpu : Scope::task);
+        EXPECT_EQ(reading.scope, counts_cpus ? Scope::cpu : Scope::task);
     }
 }
 
@@ -150,7 +151,8 @@ TEST_F(Tools, AnUnknownNameIsRefusedRatherThanCrashingTheTool) {
 
 TEST_F(Tools, CounterMaskAndOffcoreRegisterReachTheHardware) {
     const ShellResult result = shell(R"(export MOCK_INTEL_LOG=log
-        mock-intel -- countersign stat -b likwid -e r60006a3 -o run.json -- true && grep -q value=0x64106a3 log && echo likwid
+        mock-intel -- countersign stat -b likwid -e r60006a3 -o run.json -- true &&
+            grep -qE 'value=0x64106a3|config=0x60006a3' log && echo likwid
         mock-intel -- countersign stat -b pcm -e llc.store_misses -o run.json -- true &&
             grep -qE 'config=0x80*4001b7 config1=0x3[0-9a-f]+2 ' log && echo pcm
         mock-intel -- countersign stat -b papi -e llc.store_misses -- true; echo $?)");
@@ -159,8 +161,10 @@ TEST_F(Tools, CounterMaskAndOffcoreRegisterReachTheHardware) {
 
 TEST_F(Tools, KernelWorkIsCountedWhereTheToolCanAndRefusedWhereItCannot) {
     const std::string options = " --kernel -e llc.misses -o run.json -- touch_pages 50000";
-    EXPECT_THAT(reading_value(run_of("mock-intel -- countersign stat -b likwid" + options), "llc.misses"),
-                mock_count(71, 50000, startup_pages));
+    if (::geteuid() == 0 || !likwid_uses_perf_event()) {
+        EXPECT_THAT(reading_value(run_of("mock-intel -- countersign stat -b likwid" + options), "llc.misses"),
+                    mock_count(71, 50000, startup_pages));
+    }
     EXPECT_THAT(shell("mock-intel -- countersign stat -b pcm" + options).err, HasSubstr("only user space"));
     if (::geteuid() != 0) GTEST_SKIP() << "PAPI counts the kernel only for root";
     EXPECT_THAT(reading_value(run_of("mock-intel -- countersign stat -b papi" + options), "llc.misses"),
@@ -168,6 +172,7 @@ TEST_F(Tools, KernelWorkIsCountedWhereTheToolCanAndRefusedWhereItCannot) {
 }
 
 TEST_F(Tools, LikwidRefusesCountersThatAnotherRunHolds) {
+    if (likwid_uses_perf_event()) GTEST_SKIP() << "this LIKWID leaves the registers to the kernel";
     if (is_thread_sanitized) GTEST_SKIP() << "ThreadSanitizer makes `_exit` flush the output of LIKWID's forks";
     const ShellResult result = shell(R"(mkfifo ready done; export MOCK_INTEL_MSR_FOLDER=$PWD
         likwid() { mock-intel -- countersign stat -b likwid -e cycles -o run.json -- "$@"; }
@@ -179,6 +184,7 @@ TEST_F(Tools, LikwidRefusesCountersThatAnotherRunHolds) {
 }
 
 TEST_F(Tools, LikwidTakesOverStoppedCountersButNotRunningOnes) {
+    if (likwid_uses_perf_event()) GTEST_SKIP() << "this LIKWID leaves the registers to the kernel";
     const std::string command = " mock-intel -- countersign stat -b likwid -e llc.misses -- true";
     EXPECT_EQ(shell("MOCK_INTEL_SELECT=0x1300c0" + command).status, 0);
     const ShellResult running = shell("MOCK_INTEL_SELECT=0x5300c0" + command);
@@ -204,10 +210,10 @@ TEST_F(Tools, AnInterruptBeforeTheProgramStartsLeavesTheEarlierResult) {
     EXPECT_EQ(read_file(path("run.json")), "earlier");
 }
 
-TEST_F(Tools, LikwidPinsTheProgramAndWorksInALongTemporaryFolder) {
+TEST_F(Tools, LikwidPinsTheProgramIfItCountsCpusAndWorksInALongTemporaryFolder) {
     const ShellResult result = shell(R"sh(export TMPDIR="$PWD/$(printf 'long %.0s' {1..40})"; mkdir "$TMPDIR"
         mock-intel -- countersign stat -b likwid -e llc.misses -o run.json -- nproc)sh");
-    EXPECT_EQ(result.out, "1\n") << result.err;
+    EXPECT_EQ(result.out, likwid_uses_perf_event() ? shell("nproc").out : "1\n") << result.err;
     EXPECT_GT(reading_value(load_run(path("run.json")), "llc.misses"), 0);
 }
 

@@ -37,6 +37,9 @@ class MockTest : public ShellTest {
 protected:
     [[nodiscard]] virtual std::vector<std::string> backends() const { return {"papi", "likwid", "pcm"}; }
 
+    /// Otherwise it programs the registers itself, and counts CPUs.
+    [[nodiscard]] bool likwid_uses_perf_event() const { return shell("likwid_uses_perf_event").status == 0; }
+
     void SetUp() override {
         for (const std::string& backend : backends())
             if (!is_installed(backend)) GTEST_SKIP() << backend << " is not installed";
