@@ -12,6 +12,9 @@ int main(void) {
         touch_fresh_pages(1000);
         LIKWID_MARKER_STOP("work");
     }
+#ifdef LIKWID_MARKER_WRITE_FILE
+    LIKWID_MARKER_WRITE_FILE("regions.txt");
+#endif
     LIKWID_MARKER_CLOSE;
     return 0;
 }
