@@ -9,6 +9,7 @@
 #include "task_counters.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -30,7 +31,8 @@ std::set<int> open_descriptors() {
     return descriptors;
 }
 
-/// What the program inherits, kept from LIKWID: its streams, its other descriptors, and its signals until it is ready.
+/// What the program inherits, kept from LIKWID: its streams, its other descriptors and their limit, and its signals
+/// until it is ready.
 class Inheritance {
 public:
     Inheritance() : descriptors_{open_descriptors()} {
@@ -40,6 +42,10 @@ public:
         ::sigprocmask(SIG_BLOCK, &signals, &mask_);
         ::sigaction(SIGALRM, nullptr, &alarm_action_);
         die_if_hung();
+        // Each CPU takes several descriptors.
+        ::getrlimit(RLIMIT_NOFILE, &descriptor_limit_);
+        const rlimit highest{descriptor_limit_.rlim_max, descriptor_limit_.rlim_max};
+        ::setrlimit(RLIMIT_NOFILE, &highest);
         for (int stream = 0; stream < std::ssize(streams_); ++stream)
             streams_[stream] = Descriptor{::fcntl(stream, F_DUPFD_CLOEXEC, streams_.size())};
         const int nothing = ::open("/dev/null", O_RDWR);
@@ -52,6 +58,7 @@ public:
         for (const int descriptor : open_descriptors())
             if (!descriptors_.contains(descriptor)) ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
         for (int stream = 0; stream < std::ssize(streams_); ++stream) ::dup2(streams_[stream].get(), stream);
+        ::setrlimit(RLIMIT_NOFILE, &descriptor_limit_);
         ::sigprocmask(SIG_SETMASK, &mask_, nullptr);
     }
 
@@ -65,6 +72,7 @@ public:
 private:
     std::set<int> descriptors_;
     std::array<Descriptor, 3> streams_;
+    rlimit descriptor_limit_{};
     sigset_t mask_{};
     struct sigaction alarm_action_{};
 };

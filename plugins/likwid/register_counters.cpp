@@ -20,6 +20,11 @@ std::optional<std::uint64_t> read_flags(const Descriptor& registers) {
     return flags;
 }
 
+Descriptor open_flags(int cpu) {
+    Descriptor registers = open_registers(cpu);
+    return read_flags(registers) ? std::move(registers) : Descriptor{};
+}
+
 /// The fixed counters' flags are in the upper half.
 std::uint64_t flag_of(const std::string& event) {
     const std::string counter = split(event, ':').at(1);
@@ -39,24 +44,23 @@ std::uint64_t register_range() {
 RegisterCounters::RegisterCounters(EventSet set, std::span<const int> cpus, std::function<void(std::size_t)> on_wrap)
     : RunningCounters{set.events().size(), cpus.size()}, set_{std::move(set)}, on_wrap_{std::move(on_wrap)} {
     for (const std::string& event : set_.events()) all_flags_ |= flags_.emplace_back(flag_of(event));
-    for (const int cpu : cpus) {
-        Descriptor registers = open_registers(cpu);
-        cpus_.push_back({read_flags(registers) ? std::move(registers) : Descriptor{}});
-    }
+    for (const int cpu : cpus) cpus_.push_back({cpu});
     set_.start();
 }
 
 bool RegisterCounters::sample(int cpu_index) noexcept {
     Cpu& cpu = cpus_[cpu_index];
-    const std::optional<std::uint64_t> flags = read_flags(cpu.registers);
+    if (!cpu.registers) cpu.registers = open_flags(cpu.number);
+    const Descriptor& registers = *cpu.registers;
+    const std::optional<std::uint64_t> flags = read_flags(registers);
     if (!set_.sample(cpu_index)) return false;
     const auto now = std::chrono::steady_clock::now();
     const std::chrono::nanoseconds elapsed = now - std::exchange(cpu.sampled, now);
 
     // LIKWID clears the flag of each wrap that it accounts for.
     const std::uint64_t wrapped = flags.value_or(0) & all_flags_;
-    const std::uint64_t missed = wrapped == 0 ? 0 : wrapped & read_flags(cpu.registers).value_or(0);
-    if (missed != 0 && ::pwrite(cpu.registers.get(), &missed, sizeof missed, overflow_flags_reset) < 0) return false;
+    const std::uint64_t missed = wrapped == 0 ? 0 : wrapped & read_flags(registers).value_or(0);
+    if (missed != 0 && ::pwrite(registers.get(), &missed, sizeof missed, overflow_flags_reset) < 0) return false;
 
     for (std::size_t event = 0; event < flags_.size(); ++event) {
         Overflow overflow = flags ? Overflow::none : Overflow::unknown;

@@ -22,8 +22,9 @@ public:
 
 private:
     struct Cpu {
-        /// Empty without direct access.
-        Descriptor registers;
+        int number = 0;
+        /// Opened at the first sample, as a program may use few of the CPUs. Empty where the flags cannot be read.
+        std::optional<Descriptor> registers;
         std::chrono::steady_clock::time_point sampled = std::chrono::steady_clock::now();
     };
 

@@ -39,6 +39,14 @@ TEST_F(Likwid, CountsTheKernelOnAFixedCounterToo) {
     EXPECT_THAT(reading_value(run, "instructions"), mock_count(2, 5000, startup_pages));
 }
 
+TEST_F(Likwid, TakesTheDescriptorsThatItNeedsAndLeavesTheProgramItsLimit) {
+    const ShellResult result = shell(R"(ulimit -Sn 24
+        mock-intel -- countersign stat -b likwid -e llc.misses,llc.references,llc.load_misses -o run.json -- \
+            sh -c 'ulimit -n')");
+    EXPECT_EQ(result.out, "24\n") << result.err;
+    EXPECT_GT(reading_value(load_run(path("run.json")), "llc.misses"), 0);
+}
+
 TEST_F(Likwid, SaysWhichCountersAreSilentAndWhatItsNamesProgram) {
     const std::string command =
         "MOCK_INTEL_WEIGHTS=0x20d1=0 mock-intel -- likwid_trials "
