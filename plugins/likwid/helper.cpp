@@ -19,6 +19,7 @@
 
 #include <dlfcn.h>
 #include <likwid.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <cstdarg>

@@ -1,5 +1,7 @@
 #include "keeper.hpp"
 
+#include <countersign/pmus.hpp>
+
 #include "exchange.hpp"
 #include "register_counters.hpp"
 #include "wraps.hpp"
@@ -14,12 +16,21 @@ namespace {
 /// Far less than a register takes to wrap, and rare enough to cost the program nothing.
 constexpr int sample_period_ms = 5000;
 
+/// The kernel takes a task's counters off when it executes a set-ID or unreadable program. The core's own check starts
+/// at the `exec` before, the launcher's.
+Descriptor open_page_faults_after_exec(pid_t program) {
+    perf_event_attr faults = user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+    faults.disabled = faults.enable_on_exec = 1;
+    return open_event(faults, program, -1);
+}
+
 }  // namespace
 
 Keeper::Keeper(std::vector<int> cpus, RunningCounters& counters, pid_t program)
     : cpus_{std::move(cpus)},
       counters_{counters},
       visited_{program},
+      page_faults_{uses_perf_event() ? open_page_faults_after_exec(program) : Descriptor{}},
       kept_(cpus_.size(), std::vector<Total>(counters.totals(0).size())),
       wrapped_unseen_(counters.totals(0).size()) {}
 
@@ -81,6 +92,9 @@ Reply Keeper::conclude() {
     sample(true);
     visited_.sample(true);
     if (!readable_) return {.obstacle = unreadable_counters()};
+    if (const std::optional<Tally> faults = tally_of(page_faults_); faults && faults->count == 0)
+        return {.obstacle = Obstacle{"the kernel counted none of the program, as for a set-ID or unreadable one",
+                                     "measure a plain copy of it"}};
     const std::vector<int> visited = visited_.list(cpus_);
     std::string cpus;
     for (const int cpu : visited) {

@@ -28,6 +28,8 @@ private:
     std::vector<int> cpus_;
     RunningCounters& counters_;
     VisitedCpus visited_;
+    /// The program's, from its `exec` on; empty unless LIKWID counts tasks.
+    Descriptor page_faults_;
     /// By CPU and then by event.
     std::vector<std::vector<Total>> kept_;
     bool readable_ = true;

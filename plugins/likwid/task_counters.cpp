@@ -1,17 +1,15 @@
 #include "task_counters.hpp"
 
 #include <countersign/helper_process.hpp>
+#include <countersign/pmus.hpp>
 #include <countersign/text.hpp>
 
 #include "perfmon.hpp"
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
-#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <mutex>
@@ -20,8 +18,8 @@
 namespace countersign::likwid {
 namespace {
 
-Descriptor opened_or_refused(long descriptor) {
-    if (descriptor >= 0) return Descriptor{static_cast<int>(descriptor)};
+Descriptor opened_or_refused(Descriptor descriptor) {
+    if (descriptor) return descriptor;
     throw Refusal{{std::string{"cannot follow LIKWID's events: "} + std::strerror(errno),
                    errno == EMFILE ? "raise `ulimit -n`" : "use -b perf_event"}};
 }
@@ -44,9 +42,11 @@ std::map<int, Descriptor> open_and_number(const EventSet& set, std::size_t cpus)
     set.start();
     std::map<int, Descriptor> copies;
     for (const int number : open_perf_events())
-        if (!earlier.contains(number)) copies[number] = opened_or_refused(::fcntl(number, F_DUPFD_CLOEXEC, 0));
+        if (!earlier.contains(number))
+            copies[number] = opened_or_refused(Descriptor{::fcntl(number, F_DUPFD_CLOEXEC, 0)});
     for (const auto& [number, copy] : copies)
-        ::dup3(opened_or_refused(::eventfd(number + 1, EFD_NONBLOCK | EFD_CLOEXEC)).get(), number, O_CLOEXEC);
+        ::dup3(opened_or_refused(Descriptor{::eventfd(number + 1, EFD_NONBLOCK | EFD_CLOEXEC)}).get(), number,
+               O_CLOEXEC);
     for (std::size_t cpu = 0; cpu < cpus; ++cpu) std::ignore = set.sample(static_cast<int>(cpu));
     for (const auto& [number, copy] : copies) ::dup3(copy.get(), number, O_CLOEXEC);
     return copies;
@@ -54,13 +54,10 @@ std::map<int, Descriptor> open_and_number(const EventSet& set, std::size_t cpus)
 
 /// An event that counts nothing and reads as its running time, or with a `leader`, as that group's.
 Descriptor open_timer(pid_t task, int cpu, int leader = -1) {
-    perf_event_attr timer{};
-    timer.type = PERF_TYPE_SOFTWARE;
-    timer.size = sizeof timer;
-    timer.config = PERF_COUNT_SW_DUMMY;
+    perf_event_attr timer = user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
     timer.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_GROUP;
-    timer.inherit = timer.exclude_kernel = timer.exclude_hv = 1;
-    return opened_or_refused(::syscall(SYS_perf_event_open, &timer, task, cpu, leader, PERF_FLAG_FD_CLOEXEC));
+    timer.inherit = 1;
+    return opened_or_refused(open_event(timer, task, cpu, leader));
 }
 
 struct GroupReading {

@@ -60,6 +60,15 @@ TEST_F(Likwid, SaysWhichCountersAreSilentAndWhatItsNamesProgram) {
               "unknown\n");
 }
 
+TEST_F(Likwid, RefusesADeadEventUnderEachOfItsNames) {
+    for (const std::string event : {"llc.load_misses", "MEM_LOAD_RETIRED_L3_MISS", "L3CACHE"}) {
+        const ShellResult result =
+            shell("MOCK_INTEL_WEIGHTS=0x20d1=0 mock-intel -- countersign stat -b likwid -e " + event + " -- echo ran");
+        EXPECT_EQ(result.status, 125) << event;
+        EXPECT_THAT(result.err, HasSubstr("reads 0 for work that must cause it"));
+    }
+}
+
 class LikwidOnRegisters : public Likwid {
 protected:
     void SetUp() override {
@@ -193,6 +202,13 @@ TEST_F(LikwidOnPerfEvent, ScalesWhatWasMultiplexedAndWithholdsWhatNeverRan) {
         EXPECT_EQ(never.reading("llc.misses", region)->quality, Quality::unavailable);
     }
     EXPECT_NEAR(reading_value(multiplexed, "llc.misses", "work"), 70 * 50000, 70 * 1000);
+}
+
+TEST_F(LikwidOnPerfEvent, WithholdsTheCountsOfAnUnreadableProgram) {
+    const countersign::Run run = run_of(R"(cp /bin/true secret; chmod 111 secret
+        unprivileged mock-intel -- countersign stat -b likwid -e llc.misses -o run.json -- ./secret)");
+    EXPECT_EQ(run.reading("llc.misses")->quality, Quality::unavailable);
+    EXPECT_THAT(run.reading("llc.misses")->reason, HasSubstr("unreadable"));
 }
 
 TEST_F(LikwidOnPerfEvent, BlamesPerfEventsPermissionsForARefusal) {
