@@ -48,10 +48,14 @@ TEST_F(MockCrosscheck, NativeModeSaysWhatEachToolCounts) {
     EXPECT_THAT(kaby_lake.verdicts.back().reason, HasSubstr("perf_event and papi count 2E.41"));
     EXPECT_THAT(kaby_lake.verdicts.back().reason, HasSubstr("likwid and pcm count D1.20"));
 
-    const std::string sandy_bridge = run_of("mock-intel --model 0x2a" + command).verdicts.back().reason;
+    const std::string sandy_bridge =
+        run_of("MOCK_INTEL_LOG=log mock-intel --model 0x2a" + command).verdicts.back().reason;
     EXPECT_THAT(sandy_bridge, HasSubstr("perf_event and pcm count 2E.41"));
     EXPECT_THAT(sandy_bridge, HasSubstr("papi counts 2E.01"));
-    EXPECT_THAT(sandy_bridge, HasSubstr("likwid counts B7.01 (r1b7:0x3fffc00081)"));
+    // Built for perf_event, LIKWID 5.2 gives the kernel only the lower half of the offcore register.
+    const bool is_cut = read_file(path("log")).find("config1=0xffc00081 ") != std::string::npos;
+    EXPECT_THAT(sandy_bridge, HasSubstr(is_cut ? "likwid counts B7.01 (r1b7:0xffc00081)"
+                                               : "likwid counts B7.01 (r1b7:0x3fffc00081)"));
 }
 
 TEST_F(MockCrosscheck, JudgesRegionsAndKeepsEachToolsSetUpOutOfTheTotals) {
