@@ -84,9 +84,20 @@ std::string counters_for(const std::string& name) {
     return counters;
 }
 
+/// LIKWID finds a general counter's enable bit by taking the CPU's number of fixed counters from an index into its own
+/// table. Where a hypervisor hides the last fixed counter, it starts each general counter's neighbour.
+void require_all_fixed_counters() {
+    if (uses_perf_event()) return;
+    const std::string hidden = "FIXC" + std::to_string(get_cpuInfo()->perf_num_fixed_ctr);
+    if (counters_for("TOPDOWN_SLOTS").ends_with(hidden))
+        throw Refusal{{"LIKWID would start the wrong counters, because this machine lacks its fixed counter " + hidden,
+                       "use -b perf_event, or a LIKWID that is built for perf_event"}};
+}
+
 Words place(std::span<const std::string> names) {
     // Nothing is programmed, and a counter that is busy now is still one that takes the event.
     ::setenv("LIKWID_FORCE", "1", 1);
+    require_all_fixed_counters();
     Words places(names.size());
     std::ranges::transform(names, places.begin(), counters_for);
     return places;

@@ -133,6 +133,12 @@ TEST_F(LikwidOnRegisters, WithholdsOnlyTheTotalThatWentBackwards) {
     EXPECT_THAT(reading_value(run, "cycles"), mock_count(20000, 80000, set_up_pages));
 }
 
+TEST_F(LikwidOnRegisters, RefusesAnIceLakeWithThreeFixedCounters) {
+    const ShellResult result = shell("mock-intel --model 0x7e -- countersign stat -b likwid -e r412e -- echo ran");
+    EXPECT_EQ(result.status, 125);
+    EXPECT_THAT(result.err, HasSubstr("lacks its fixed counter FIXC3"));
+}
+
 TEST_F(LikwidOnRegisters, StartsADaemonThatHasTheCapabilityInPlaceOfSetuid) {
     // This daemon only shows that it was started.
     write("bin/likwid-accessD", "#!/bin/sh\n: >started\n");
