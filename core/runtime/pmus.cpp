@@ -72,6 +72,15 @@ Descriptor open_event(const perf_event_attr& attributes, pid_t pid, int cpu, int
         static_cast<int>(::syscall(SYS_perf_event_open, &attributes, pid, cpu, leader, PERF_FLAG_FD_CLOEXEC))};
 }
 
+std::set<int> open_perf_events() {
+    std::set<int> descriptors;
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/fd"})
+        if (std::filesystem::read_symlink(entry, ignored) == "anon_inode:[perf_event]")
+            descriptors.insert(std::stoi(entry.path().filename()));
+    return descriptors;
+}
+
 std::optional<Tally> tally_of(const Descriptor& event) {
     Tally tally;
     return ::read(event.get(), &tally, sizeof tally) == sizeof tally ? std::optional{tally} : std::nullopt;

@@ -11,7 +11,6 @@
 #include <sys/ioctl.h>
 
 #include <cstring>
-#include <filesystem>
 #include <mutex>
 #include <set>
 
@@ -22,15 +21,6 @@ Descriptor opened_or_refused(Descriptor descriptor) {
     if (descriptor) return descriptor;
     throw Refusal{{std::string{"cannot follow LIKWID's events: "} + std::strerror(errno),
                    errno == EMFILE ? "raise `ulimit -n`" : "use -b perf_event"}};
-}
-
-std::set<int> open_perf_events() {
-    std::set<int> descriptors;
-    std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/fd"})
-        if (std::filesystem::read_symlink(entry, ignored) == "anon_inode:[perf_event]")
-            descriptors.insert(std::stoi(entry.path().filename()));
-    return descriptors;
 }
 
 /// Has LIKWID open `set`, and gives a copy of each descriptor under its number.

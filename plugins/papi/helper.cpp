@@ -15,8 +15,6 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <set>
 
 namespace countersign::papi {
 namespace {
@@ -81,13 +79,8 @@ Words encode(const std::string& name) {
 /// PAPI scales a multiplexed count without saying so, and gives 0 for one that never ran. Its descriptors have the
 /// times. They ascend in the order of the set's native events.
 std::vector<Tally> times_of_open_events() {
-    std::set<int> descriptors;
-    std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/fd"})
-        if (std::filesystem::read_symlink(entry, ignored) == "anon_inode:[perf_event]")
-            descriptors.insert(std::stoi(entry.path().filename()));
     std::vector<Tally> times;
-    for (const int descriptor : descriptors)
+    for (const int descriptor : open_perf_events())
         if (Tally tally; ::read(descriptor, &tally, sizeof tally) == sizeof tally) times.push_back(tally);
     return times;
 }

@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 
+#include <set>
 #include <vector>
 
 // What the kernel says of this machine's PMUs, and single events on them.
@@ -34,6 +35,8 @@ struct CorePmu {
 [[nodiscard]] COUNTERSIGN_API perf_event_attr user_event(std::uint32_t type, std::uint64_t config);
 /// An empty descriptor, with `errno` set, if the kernel refuses. The descriptor closes on `exec`.
 COUNTERSIGN_API Descriptor open_event(const perf_event_attr& attributes, pid_t pid, int cpu, int leader = -1);
+/// The descriptors of all events in this process, those that a library opened among them.
+[[nodiscard]] COUNTERSIGN_API std::set<int> open_perf_events();
 /// Reads an event with the format of `user_event`. Nothing if it is not open, or is pinned and has lost the PMU.
 [[nodiscard]] COUNTERSIGN_API std::optional<Tally> tally_of(const Descriptor& event);
 
