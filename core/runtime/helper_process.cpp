@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstring>
 
 namespace countersign {
 namespace {
@@ -33,9 +34,9 @@ int spawn_in_own_session(pid_t& pid, std::vector<std::string>& arguments,
         std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
         return pointers;
     };
-    // `getenv` takes the first of two entries with one name.
     std::vector<char*> environment = pointers_to(variables);
-    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) environment.push_back(*entry);
+    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
+        if (!changes.contains({*entry, std::strcspn(*entry, "=")})) environment.push_back(*entry);
     environment.push_back(nullptr);
     std::vector<char*> argument_pointers = pointers_to(arguments);
     argument_pointers.push_back(nullptr);
