@@ -162,9 +162,10 @@ private:
         for (U64 now = start;; ++now) {
             for (;;) {
                 // All loads come first, so that the host need not wait to see where the stores go.
-                std::array<U32, 4> slots{};
+                constexpr U32 slot_count = 4;
+                std::array<U32, slot_count> slots{};
 #pragma GCC unroll 4
-                for (U32 i = 0; i < slots.size(); ++i)
+                for (U32 i = 0; i < slot_count; ++i)
                     slots[i] = tables.hints[key_at[now + i] % hint_count] ^ key_at[now + i];
                 const auto hits = [&](U32 slot) {
                     if (slot >= hint_count) [[unlikely]]
