@@ -126,7 +126,10 @@ countersign report cut.jsonl)");
 
 class Page : public ShellTest {
 protected:
-    void SetUp() override { REQUIRE_PROGRAM("chromium"); }
+    void SetUp() override {
+        REQUIRE_PROGRAM("chromium");
+        if (shell("command -v chromium").out.starts_with("/snap/")) GTEST_SKIP() << "a snap cannot read files in /tmp";
+    }
 
     /// The value of a script that runs once `html` has loaded. `refused` counts the requests that the page attempted.
     [[nodiscard]] std::string evaluated(std::string html, const std::string& script) const {
