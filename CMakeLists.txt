@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(countersign VERSION 0.1.0 DESCRIPTION "Counts cache misses and says how far each number can be trusted"
         LANGUAGES C CXX)
 
@@ -6,6 +6,11 @@ option(COUNTERSIGN_TESTS "Build the tests and the benchmarks" OFF)
 option(COUNTERSIGN_WERROR "Treat warnings as errors" OFF)
 set(COUNTERSIGN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(COUNTERSIGN_BATCH_SIZE 24 CACHE STRING "Sources per unit of a unity build; 0 for all of a target's")
+
+# From CMake 3.30 on, Boost is found through its own files.
+if(POLICY CMP0167)
+    cmake_policy(SET CMP0167 NEW)
+endif()
 
 include(cmake/Targets.cmake)
 

@@ -24,6 +24,10 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+# fmt 8 declares some formatters only in format.h, which comes too late if an earlier source of the batch used core.h.
+if(fmt_VERSION VERSION_LESS 9)
+    target_compile_options(fmt::fmt INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include fmt/format.h>")
+endif()
 
 # Link this for the project's warnings and headers alone. Designated initialisers leave members out on purpose.
 add_library(countersign_warnings INTERFACE)
@@ -35,6 +39,10 @@ target_compile_options(countersign_warnings INTERFACE -Wall -Wextra -Wno-missing
 target_compile_options(countersign_warnings INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 # In a unity build it takes every source for a header, and warns of members whose types are local to one.
 target_compile_options(countersign_warnings INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+# From g++ 13 on, any reference that a function returns may dangle, it says, if one argument was a temporary.
+if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(countersign_warnings INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-dangling-reference>)
+endif()
 # Clang 19 warns of a deprecated function that libstdc++ 12 calls in std::stable_sort.
 target_compile_options(countersign_warnings INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
 
@@ -56,6 +64,7 @@ function(countersign_place target folder)
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
         BUILD_WITH_INSTALL_RPATH ON
+        INSTALL_RPATH_USE_LINK_PATH ON
         INSTALL_RPATH "$ORIGIN/${to_lib}")
     install(TARGETS ${target} ${ARGN} DESTINATION ${folder})
     add_dependencies(countersign_product ${target})

@@ -1,5 +1,5 @@
 # The examples, as a project of their own: cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=INSTALLED_TREE
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(countersign_examples LANGUAGES C CXX)
 
 find_package(countersign REQUIRED)

@@ -1,5 +1,5 @@
 # Builds countersign as part of another project. In yours, name the repository with GIT_REPOSITORY and GIT_TAG.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(fetches_countersign LANGUAGES C CXX)
 
 include(FetchContent)

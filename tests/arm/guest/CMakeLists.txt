@@ -1,5 +1,5 @@
 # What runs inside the emulated Arm machine. scripts/test-arm builds and boots it.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(countersign_arm_tests LANGUAGES C CXX)
 
 set(COUNTERSIGN_BATCH_SIZE 40 CACHE STRING "")
