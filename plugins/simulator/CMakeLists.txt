@@ -1,19 +1,31 @@
+# A macro, so that it returns from this file.
+macro(leave_out_simulator reason remedy)
+    message(NOTICE "${reason}, so the simulator backend is left out; ${remedy}")
+    # Another Valgrind may be there next time.
+    unset(valgrind_FOUND CACHE)
+    return()
+endmacro()
+
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    leave_out_simulator("This build is not for x86-64" "without a PMU, install valgrind and use -b cachegrind")
+endif()
+
+string(CONCAT install_valgrind "install valgrind (Debian, Ubuntu) or valgrind-devel and valgrind-tools-devel (Fedora), "
+       "or build Valgrind and add it to PKG_CONFIG_PATH (RHEL); then configure again")
 pkg_check_modules(valgrind QUIET valgrind)
 if(valgrind_FOUND)
     pkg_get_variable(valgrind_platform valgrind platform)
     pkg_get_variable(valgrind_load_address valgrind valt_load_address)
 endif()
-if(NOT valgrind_platform STREQUAL "amd64-linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-    message(STATUS "Leaving out the simulator: it needs Valgrind's headers and libraries, on x86-64")
-    return()
+if(NOT valgrind_platform STREQUAL "amd64-linux")
+    leave_out_simulator("pkg-config finds no Valgrind for x86-64" "${install_valgrind}")
 endif()
 
 set(valgrind_archives "")
 foreach(part coregrind vex gcc-sup)
-    find_library(valgrind_${part}_archive lib${part}-amd64-linux.a HINTS ${valgrind_LIBRARY_DIRS})
+    find_library(valgrind_${part}_archive lib${part}-amd64-linux.a HINTS ${valgrind_LIBRARY_DIRS} NO_CACHE)
     if(NOT valgrind_${part}_archive)
-        message(STATUS "Leaving out the simulator: Valgrind's lib${part}-amd64-linux.a is not installed")
-        return()
+        leave_out_simulator("Valgrind's lib${part}-amd64-linux.a was not found" "${install_valgrind}")
     endif()
     list(APPEND valgrind_archives ${valgrind_${part}_archive})
 endforeach()
@@ -29,9 +41,15 @@ execute_process(COMMAND ${CMAKE_NM} --undefined-only ${valgrind_archives} OUTPUT
 foreach(symbol IN LISTS wrapped_valgrind_symbols)
     string(FIND "${called}" " ${symbol}\n" position)
     if(position EQUAL -1)
-        message(STATUS "Leaving out the simulator: Valgrind ${valgrind_VERSION} does not let it replace ${symbol}")
-        return()
+        leave_out_simulator("${symbol} cannot be replaced in Valgrind ${valgrind_VERSION}"
+                            "build Valgrind 3.19 to 3.27 without link-time optimisation, and add it to PKG_CONFIG_PATH")
     endif()
+endforeach()
+
+# The markers call on the simulator through <valgrind/valgrind.h>, wherever this Valgrind keeps it.
+list(TRANSFORM valgrind_INCLUDE_DIRS REPLACE "/valgrind/?$" "" OUTPUT_VARIABLE valgrind_include_roots)
+foreach(target countersign_runtime countersign_foreign_markers)
+    target_include_directories(${target} SYSTEM PRIVATE ${valgrind_include_roots})
 endforeach()
 
 add_subdirectory(tool)
