@@ -1,0 +1,5 @@
+countersign_tests(setup configure_test.cpp packages_test.cpp)
+target_compile_definitions(setup_tests PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}")
+if(TARGET simulator_plugin)
+    add_dependencies(setup_tests simulator_plugin)
+endif()
