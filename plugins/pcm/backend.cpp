@@ -55,13 +55,27 @@ TrialResult count_own_work() {
     try {
         const Counter instructions{.name = "instructions"};
         PcmRaw tool{::getpid(), {&instructions, 1}};
-        do_known_work();
+        do_brief_known_work();
         if (tool.totals().front().count == 0) return {dead_counters("PCM")};
         return {.cpu_model = tool.cpu_model()};
     } catch (const Refusal& refusal) {
         return {refusal.obstacle};
     } catch (const Error& error) {
         return {Obstacle{error.what()}};
+    }
+}
+
+/// The counts for `do_known_work`; none if PCM fails, or the PMU was not its own throughout.
+std::vector<Tally> count_known_work(std::span<const Counter> counters) {
+    try {
+        PcmRaw tool{::getpid(), counters};
+        const PmuWitness witness{0, false};
+        do_known_work();
+        std::vector<Tally> totals = tool.totals();
+        if (witness.objection("PCM")) return {};
+        return totals;
+    } catch (const Error&) {
+        return {};
     }
 }
 
@@ -92,6 +106,23 @@ public:
         if (!counter.encoding && !is_fixed(counter))
             return Obstacle{"PCM counts only hardware events that the CPU file encodes", "use -b perf_event"};
         return std::nullopt;
+    }
+
+    [[nodiscard]] std::vector<std::size_t> silent_among(std::span<const Counter> counters) const override {
+        std::vector<std::size_t> indexes;
+        std::vector<Counter> countable;
+        for (std::size_t i = 0; i < counters.size(); ++i) {
+            if (why_not(counters[i])) continue;
+            indexes.push_back(i);
+            countable.push_back(counters[i]);
+        }
+        if (countable.empty()) return {};
+
+        const std::vector<Tally> totals = count_known_work(countable);
+        std::vector<std::size_t> silent;
+        for (std::size_t i = 0; i < totals.size(); ++i)
+            if (totals[i].count == 0) silent.push_back(indexes[i]);
+        return silent;
     }
 
     [[nodiscard]] std::optional<Counter> own_llc_misses() const override {

@@ -3,6 +3,7 @@
 #include <countersign/pmu_checks.hpp>
 #include <countersign/text.hpp>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <sstream>
@@ -12,6 +13,8 @@ namespace {
 
 /// In the order of the fixed counters.
 constexpr std::array fixed_rows{"InstructionsRetired", "Cycles", "RefCycles"};
+
+constexpr const char* use_newer_pcm = "use PCM 202302 or later";
 
 std::optional<std::size_t> fixed_counter_of(const Counter& counter) {
     if (counter.encoding) return counter.encoding->fixed;
@@ -67,9 +70,16 @@ std::vector<std::string> command_for(pid_t pid, std::span<const Counter> counter
 }
 
 /// Only through perf_event, and without changing the machine: PCM would turn the NMI watchdog off, and make a resctrl
-/// group for each CPU.
+/// group for each CPU. If quiet, it would not name the CPU's model.
 const std::map<std::string, std::string> pcm_environment{
-    {"PCM_NO_MSR", "1"}, {"PCM_NO_PERF", "0"}, {"PCM_KEEP_NMI_WATCHDOG", "1"}, {"PCM_NO_RDT", "1"}, {"LC_ALL", "C"}};
+    {"PCM_NO_MSR", "1"}, {"PCM_NO_PERF", "0"}, {"PCM_KEEP_NMI_WATCHDOG", "1"},
+    {"PCM_NO_RDT", "1"}, {"PCM_QUIET", "0"},   {"LC_ALL", "C"}};
+
+/// "PCM Error", in lower case, is only a warning.
+bool is_error(std::string_view line) {
+    constexpr std::array starts{"ERROR", "Error", "PCM ERROR", "Linux Perf: Error"};
+    return std::ranges::any_of(starts, [&](const char* start) { return line.starts_with(start); });
+}
 
 }  // namespace
 
@@ -97,7 +107,7 @@ std::vector<Tally> PcmRaw::totals() {
     take_samples(2);
     std::vector<Tally> tallies;
     for (const std::string& name : row_names_) {
-        if (!totals_.contains(name)) throw Refusal{{"pcm-raw printed no row " + name, "use PCM 202302 or later"}};
+        if (!totals_.contains(name)) throw Refusal{{"pcm-raw printed no row " + name, use_newer_pcm}};
         tallies.push_back({totals_.at(name)});
     }
     return tallies;
@@ -137,8 +147,12 @@ Obstacle PcmRaw::why_ended() {
     Obstacle silence = process_.why_silent();
     const std::string said = process_.diagnostics();
     const auto says = [&](std::string_view text) { return said.find(text) != std::string::npos; };
+    if (says("unknown command-line option: \"-pid\"")) return {"this PCM cannot follow a process", use_newer_pcm};
     if (says("unsupported processor"))
-        return {"PCM does not support this processor", "use -b perf_event, or -b simulator"};
+        return {"PCM does not support this processor", "try a newer PCM, or use -b perf_event or -b simulator"};
+    // As on every client CPU from Alder Lake on, even one without small cores.
+    if (says("can not use perf driver"))
+        return {"PCM will not use perf_event on this processor, so it cannot follow a process", "use -b perf_event"};
     if (says("vPMU is not enabled") || says("At most 0 events") || says("INST_RETIRED, error: No such file"))
         return no_pmu("PCM");
     if (says("Permission denied"))
@@ -146,8 +160,7 @@ Obstacle PcmRaw::why_ended() {
                 "check kernel.perf_event_paranoid (at most 2) and the security policy, or use -b simulator"};
     if (says("Too many open files")) return {"PCM opens a file per event and CPU", "raise `ulimit -n`"};
     for (const std::string& line : split(said, '\n'))
-        if (line.starts_with("ERROR") || line.starts_with("Error") || line.starts_with("Linux Perf: Error"))
-            return {"pcm-raw says \"" + printable(line.substr(0, 200)) + '"', silence.remedy};
+        if (is_error(line)) return {"pcm-raw says \"" + printable(line.substr(0, 200)) + '"', silence.remedy};
     return silence;
 }
 
