@@ -42,7 +42,7 @@ foreach(symbol IN LISTS wrapped_valgrind_symbols)
     string(FIND "${called}" " ${symbol}\n" position)
     if(position EQUAL -1)
         leave_out_simulator("${symbol} cannot be replaced in Valgrind ${valgrind_VERSION}"
-                            "build Valgrind 3.19 to 3.27 without link-time optimisation, and add it to PKG_CONFIG_PATH")
+                            "build Valgrind 3.18 to 3.27 without link-time optimisation, and add it to PKG_CONFIG_PATH")
     endif()
 endforeach()
 
