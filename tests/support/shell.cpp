@@ -21,7 +21,11 @@ constexpr std::string_view shell_prelude = R"(
 export PATH="$BUILD/bin:$BUILD/tests/programs:$PATH" TMPDIR="$PWD/tmp" XDG_CONFIG_HOME="$PWD/config"
 unset COUNTERSIGN_CONFIG_PATH COUNTERSIGN_PLUGIN_PATH
 unprivileged() {
-    if ((EUID == 0)); then setpriv --reuid=65534 --regid=65534 --clear-groups "$@"; else "$@"; fi
+    ((EUID == 0)) || { "$@"; return; }
+    local as_nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+    "${as_nobody[@]}" test -x "$BUILD" ||
+        as_nobody=("$CHECKOUT/tests/support/with-open-checkout" "$CHECKOUT" "${as_nobody[@]}")
+    "${as_nobody[@]}" "$@"
 }
 )";
 
@@ -52,7 +56,8 @@ void ShellTest::write(const std::string& name, std::string_view content) const {
 }
 
 ShellResult ShellTest::shell(const std::string& script) const {
-    write("../script", "BUILD=" + quoted_word(COUNTERSIGN_BUILD_DIR) + std::string{shell_prelude} + script);
+    write("../script", "BUILD=" + quoted_word(COUNTERSIGN_BUILD_DIR) +
+                           " CHECKOUT=" + quoted_word(COUNTERSIGN_SOURCE_DIR) + std::string{shell_prelude} + script);
     const std::string line = "cd " + quoted_word(path("")) + " && exec bash ../script </dev/null >../out 2>../err";
     const int status = std::system(line.c_str());
     return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), read_file(path("../out")),
