@@ -155,6 +155,10 @@ Obstacle PcmRaw::why_ended() {
         return {"PCM will not use perf_event on this processor, so it cannot follow a process", "use -b perf_event"};
     if (says("vPMU is not enabled") || says("At most 0 events") || says("INST_RETIRED, error: No such file"))
         return no_pmu("PCM");
+    // It looks for the accelerators of Sapphire Rapids and later Xeons, and does not catch the failure.
+    if (says("Can't open MCFG table") && says("terminate called"))
+        return {"this PCM aborts on this processor when it cannot read ACPI's MCFG table",
+                "run as root, or use PCM 202604 or later, or -b perf_event"};
     if (says("Permission denied"))
         return {"PCM may not open counters",
                 "check kernel.perf_event_paranoid (at most 2) and the security policy, or use -b simulator"};

@@ -52,14 +52,16 @@ TEST_F(Pcm, SaysThatItCannotFollowAProcessFromAlderLakeOn) {
     EXPECT_THAT(result.err, HasSubstr("cannot follow a process; use -b perf_event"));
 }
 
-TEST_F(Pcm, ExplainsAReleaseThatIsTooOldAndQuotesAnErrorButNotAWarning) {
+TEST_F(Pcm, ExplainsAReleaseThatIsTooOldOrAbortsAndQuotesAnErrorButNotAWarning) {
     const auto refusal = [&](const std::string& said) {
-        return shell(with_stand_in("printf '" + said + "\\n' >&2; exit 1") +
+        return shell(with_stand_in("echo " + quoted_word(said) + " >&2; exit 1") +
                      "mock-intel -- countersign stat -b pcm -e cycles -- true")
             .err;
     };
     EXPECT_THAT(refusal("WARNING: unknown command-line option: \"-pid\"."), HasSubstr("use PCM 202302 or later"));
-    EXPECT_THAT(refusal("PCM Error: a warning\\nPCM ERROR. Exception oops"),
+    EXPECT_THAT(refusal("Can't open MCFG table.\nterminate called without an active exception"),
+                HasSubstr("run as root, or use PCM 202604"));
+    EXPECT_THAT(refusal("PCM Error: a warning\nPCM ERROR. Exception oops"),
                 HasSubstr("says \"PCM ERROR. Exception oops\""));
 }
 
