@@ -118,6 +118,7 @@ protected:
 };
 
 TEST_F(DiffCommand, PassesOneBinaryFromAnotherFolderAndEnvironment) {
+    REQUIRE_SIMULATOR();
     const ShellResult result = gate_after(R"(mkdir -p other/folder; cp app other/folder/
 env $(seq -f 'CI_VARIABLE_%g=some-value' 20) countersign record --cache-from old.json -o new.json -- other/folder/app 0)");
     EXPECT_EQ(result.status, 0) << result.out << result.err;
@@ -125,6 +126,7 @@ env $(seq -f 'CI_VARIABLE_%g=some-value' 20) countersign record --cache-from old
 }
 
 TEST_F(DiffCommand, FailsAFivePercentRegressionAndNamesTheFunction) {
+    REQUIRE_SIMULATOR();
     const ShellResult result = gate_after("countersign record --cache-from old.json -o new.json -- ./app 10");
     EXPECT_EQ(result.status, 1) << result.err;
     EXPECT_THAT(result.out, ::testing::ContainsRegex("l1d.load_misses: .(4.9|5.0).%, most of all in growing"));

@@ -18,6 +18,7 @@ struct PlantedFault {
 class Planted : public ShellTest, public ::testing::WithParamInterface<std::string> {
 protected:
     void SetUp() override {
+        REQUIRE_SIMULATOR();
         REQUIRE_PROGRAM(GetParam());
         ASSERT_EQ(shell(GetParam() + " -O2 -g -o planted " + program_source("planted.c")).status, 0);
     }
@@ -88,7 +89,10 @@ awk '/^fn=/ { name = substr($0, 4); sub(/\..*/, "", name) } /^[0-9]/ { misses[na
 
 INSTANTIATE_TEST_SUITE_P(Compilers, Planted, ::testing::Values("gcc", "clang-19"));
 
-using Record = ShellTest;
+class Record : public ShellTest {
+protected:
+    void SetUp() override { REQUIRE_SIMULATOR(); }
+};
 
 TEST_F(Record, RanksAStreamBelowASlowerLoopWithFewerMisses) {
     const SavedRun run = run_of("gcc -O2 -g -o planted " + program_source("planted.c") + " && countersign record" +

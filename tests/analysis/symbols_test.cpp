@@ -8,6 +8,8 @@ constexpr double nearly_all_lines = 15'500;
 
 class Symbols : public ShellTest {
 protected:
+    void SetUp() override { REQUIRE_SIMULATOR(); }
+
     [[nodiscard]] SavedRun recorded(const std::string& build, const std::string& command) const {
         return run_of(build + " && countersign record -e l1d.store_misses" + small_caches + "-o run.json -- " +
                       command);

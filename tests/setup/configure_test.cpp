@@ -34,7 +34,7 @@ TEST_F(Configuring, SaysWhatToInstallWhenValgrindHasNoStaticLibraries) {
                                  HasSubstr("the simulator backend is left out"), HasSubstr("valgrind-tools-devel")));
     EXPECT_THAT(compiled(), AllOf(HasSubstr("perf_event_plugin"), Not(HasSubstr("simulator_plugin"))));
 
-    if (shell("test -e $BUILD/lib/countersign/simulator.so").status != 0) GTEST_SKIP() << "the simulator was not built";
+    REQUIRE_SIMULATOR();
     shell("rm pkgconfig/valgrind.pc");
     EXPECT_THAT(notices(), Not(HasSubstr("simulator")));
     EXPECT_THAT(compiled(), HasSubstr("simulator_plugin"));

@@ -93,6 +93,7 @@ TEST_F(Live, EachLaunchersRanksGetAFileOfTheirOwn) {
 }
 
 TEST_F(Live, SimulatedRanksDivideTheLastLevel) {
+    REQUIRE_SIMULATOR();
     const std::string rank = "SLURM_PROCID=9 SLURM_NODEID=2 SLURM_STEP_TASKS_PER_NODE='3(x2),4' countersign stat ";
     const std::string save = " -o run.%r.json -- true && mv run.9.json run.json";
     EXPECT_EQ(saved(rank + "--cache llc=8M:16" + save).machine.caches.llc->size_bytes, 2U << 20U);

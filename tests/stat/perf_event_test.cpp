@@ -76,6 +76,7 @@ TEST_F(MockedPmu, WhatWasNotCountedIsUnavailableWithItsReason) {
 }
 
 TEST_F(MockedPmu, ANamedEventThatCannotBeCountedIsRefusedAndAutoTakesTheSimulator) {
+    REQUIRE_SIMULATOR();
     for (const std::string fault : {"dead", "denied"}) {
         EXPECT_EQ(
             script("MOCK_INTEL_FAULT=" + fault + " mock-intel -- countersign stat -b perf_event -e llc.misses true")

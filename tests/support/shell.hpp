@@ -4,6 +4,7 @@
 #include <countersign/run.hpp>
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <optional>
 #include <string>
@@ -46,3 +47,8 @@ private:
 };
 
 }  // namespace countersign::testing
+
+/// Skips the test if this build left the simulator out.
+#define REQUIRE_SIMULATOR()                                                         \
+    if (::access(COUNTERSIGN_BUILD_DIR "/lib/countersign/simulator.so", F_OK) != 0) \
+    GTEST_SKIP() << "the simulator was not built"
