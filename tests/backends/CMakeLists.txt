@@ -1,14 +1,11 @@
 countersign_tests(backends counting_test.cpp crosscheck_test.cpp foreign_markers_test.cpp hardware_test.cpp
-                  helper_process_test.cpp judge_test.cpp likwid_test.cpp region_test.cpp)
+                  helper_process_test.cpp judge_test.cpp likwid_test.cpp pcm_test.cpp region_test.cpp)
 add_dependencies(backends_tests mock_intel)
 foreach(plugin perf_event papi likwid pcm simulator cachegrind)
     if(TARGET ${plugin}_plugin)
         add_dependencies(backends_tests ${plugin}_plugin)
     endif()
 endforeach()
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    target_sources(backends_tests PRIVATE pcm_test.cpp)
-endif()
 
 countersign_test_program(backends touch_pages programs/touch_pages.c)
 countersign_test_program(backends tool_regions programs/tool_regions.cpp)
