@@ -75,6 +75,7 @@ protected:
 };
 
 TEST_F(FilteredGuest, AutoTakesTheSimulatorForTheLastLevelOnly) {
+    REQUIRE_SIMULATOR();
     const countersign::Run run = run_on(machine, "stat", "-- true");
     EXPECT_EQ(reading_in(run, "llc.load_misses").quality, Quality::simulated);
     EXPECT_THAT(run.settings.at("backend_choice"), HasSubstr("hypervisor filters"));

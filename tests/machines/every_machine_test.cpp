@@ -93,6 +93,9 @@ TEST_P(EveryMachine, DoctorSaysWhatWorks) {
     const std::string said = shell(on(GetParam().name, "doctor -b perf_event")).out;
     const bool is_filtered = GetParam().name == "sapphire-rapids-guest";
     EXPECT_THAT(said, HasSubstr(is_filtered ? "perf_event  limited" : "perf_event  works"));
+    if (is_filtered) {
+        REQUIRE_SIMULATOR();
+    }
     EXPECT_THAT(said,
                 ::testing::ContainsRegex(is_filtered ? "default backend +simulator" : "default backend +perf_event"));
     EXPECT_EQ(said.find("countersign import") != std::string::npos, GetParam().cpu_file == "intel-generic") << said;
