@@ -63,8 +63,9 @@ TEST_F(Limits, CyclesAreSampledAtTheirOwnLongPeriod) {
 }
 
 TEST_F(Limits, RecordMapsBuffersOnlyForCpusThatAreOnline) {
+    // A quarter of what the smallest buffers take on 128 CPUs, and enough if other tests have the user's own share.
     const countersign::Run run =
-        run_of("ulimit -l 64\n" + on("hotplug-guest", "record -e page_faults -o run.json -- steps touch 1000"));
+        run_of("ulimit -l 4096\n" + on("hotplug-guest", "record -e page_faults -o run.json -- steps touch 1000"));
     EXPECT_EQ(run.sites.at(0).counts.at("page_faults"), 1000);
 }
 
