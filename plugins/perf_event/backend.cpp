@@ -33,7 +33,7 @@ public:
     }
 
     [[nodiscard]] std::optional<Obstacle> why_unavailable() const override {
-        return why_not_opened(attributes_of({.name = "page_faults"}).front());
+        return why_not_opened(task_timer());
     }
 
     [[nodiscard]] std::optional<Obstacle> why_not(const Counter& counter) const override {

@@ -63,10 +63,13 @@ const std::vector<Heading>& Library::headings() {
         return std::ranges::any_of(
             first_files_, [&](const std::string& first) { return std::filesystem::equivalent(first, path, ignored); });
     };
-    for (std::size_t folder = 0; folder < folders_.size(); ++folder)
-        for (std::string& path : yaml_files_in(folders_[folder] + "/cpus"))
+    for (std::size_t folder = 0; folder < folders_.size(); ++folder) {
+        std::vector<std::string> paths = yaml_files_in(folders_[folder] + "/cpus");
+        headings_->reserve(headings_->size() + paths.size());
+        for (std::string& path : paths)
             if (!is_first_file(path))
                 headings_->emplace_back(std::move(path), folder + 1, folder + 1 == folders_.size());
+    }
     return *headings_;
 }
 
@@ -134,11 +137,16 @@ const Heading* Library::parent_of(const Heading& heading, const std::string& nam
 
 const CpuDescription& Library::cpu(const Heading& heading) {
     if (const auto known = cpus_.find(heading.path); known != cpus_.end()) return known->second;
+    return cpus_.emplace(heading.path, described(heading)).first->second;
+}
+
+CpuDescription Library::described(const Heading& heading) {
+    if (const auto known = cpus_.find(heading.path); known != cpus_.end()) return known->second;
     if (!heading.fault.empty()) throw Error{heading.fault};
     const Yaml document = Yaml::load(heading.path);
     document.allow_keys(cpu_file_keys);
     const Yaml* extends = document.find("extends");
-    if (extends == nullptr) return cpus_.emplace(heading.path, read_cpu(document)).first->second;
+    if (extends == nullptr) return read_cpu(document);
 
     const Heading* parent = parent_of(heading, extends->text());
     // What `probe` saved before this processor had a file must not hide the one that it has now.
@@ -160,7 +168,7 @@ const CpuDescription& Library::cpu(const Heading& heading) {
     if (lineage_.size() > longest_lineage)
         throw extends->error("more than " + std::to_string(longest_lineage) + " files extend one another",
                              "merge some");
-    return cpus_.emplace(heading.path, read_cpu(document, cpu(*parent))).first->second;
+    return read_cpu(document, described(*parent));
 }
 
 const SetDescription& Library::set_in(const std::string& path) {

@@ -45,6 +45,8 @@ public:
     const std::vector<const SetDescription*>& sets();
 
 private:
+    /// Like `cpu`, but keeps nothing: most runs need no ancestor by itself, and each copy of one would slow the start.
+    CpuDescription described(const Heading& heading);
     const SetDescription& set_in(const std::string& path);
 
     std::mutex mutex_;

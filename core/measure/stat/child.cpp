@@ -143,14 +143,14 @@ Child::Child(const Launch& launch, const Command& streams) : executable_{launch.
     };
     // Some backends count from the release on, not from `exec`. A rehearsal that fails takes its page faults now.
     execute("/");
+    ::getrusage(RUSAGE_SELF, &at_release_);
+    ::send(ends[1], &at_release_, sizeof at_release_, MSG_NOSIGNAL);
     char go = 0;
     if (TEMP_FAILURE_RETRY(::read(ends[1], &go, 1)) != 1) ::_exit(cannot_execute_status);
     for (int stream = 0; const Descriptor& redirection : redirections) {
         if (redirection) ::dup2(redirection.get(), stream);
         ++stream;
     }
-    ::getrusage(RUSAGE_SELF, &at_release_);
-    ::send(ends[1], &at_release_, sizeof at_release_, MSG_NOSIGNAL);
     execute(executable_.c_str());
     const int error = errno;
     ::send(ends[1], &error, sizeof error, MSG_NOSIGNAL);
