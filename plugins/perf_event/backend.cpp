@@ -32,9 +32,7 @@ public:
                 .attributes = true};
     }
 
-    [[nodiscard]] std::optional<Obstacle> why_unavailable() const override {
-        return why_not_opened(task_timer());
-    }
+    [[nodiscard]] std::optional<Obstacle> why_unavailable() const override { return why_not_opened(task_timer()); }
 
     [[nodiscard]] std::optional<Obstacle> why_not(const Counter& counter) const override {
         const std::vector<perf_event_attr> descriptions = attributes_of(counter);

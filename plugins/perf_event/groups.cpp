@@ -80,7 +80,7 @@ std::optional<GroupReading> try_group(const Group& group, void (*work)()) {
     GroupReading before{};
     GroupReading after{};
     if (opened.size() < group.size() || !read_group(opened.front().get(), before)) return std::nullopt;
-    work();
+    if (work != nullptr) work();
     if (!read_group(opened.front().get(), after)) return std::nullopt;
     after.running_ns -= before.running_ns;
     return after;

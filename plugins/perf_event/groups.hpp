@@ -39,6 +39,6 @@ struct GroupReading {
 bool read_group(int leader, GroupReading& reading) noexcept;
 
 /// What `group` counts while this thread does `work`; nothing if it does not open, or is pinned and cannot run.
-std::optional<GroupReading> try_group(const Group& group, void (*work)() = [] {});
+std::optional<GroupReading> try_group(const Group& group, void (*work)() = nullptr);
 
 }  // namespace countersign::perf

@@ -31,6 +31,13 @@ TEST_F(SetId, ASetUserIdProgramIsNotCountedAsZero) {
     EXPECT_THAT(faults_of("4755", "./dd --version").reason, HasSubstr("set-user-ID"));
 }
 
+TEST_F(SetId, ATimelineStreamsNoZeros) {
+    const ShellResult result = shell(R"(install -m 111 $(command -v sleep) sleep
+        unprivileged countersign stat -b perf_event -e page_faults -I 10 -o rows.csv -- ./sleep 0.1; cat rows.csv)");
+    EXPECT_GE(std::ranges::count(result.out, '\n'), 3);
+    EXPECT_THAT(result.out, Not(HasSubstr(",counted")));
+}
+
 TEST_F(SetId, TheWrappersShareIsNotPassedOffAsTheWhole) {
     for (const std::string& command : {"env " + work, "sh -c '" + work + "; true'"}) {
         EXPECT_THAT(faults_of("111", command).reason, HasSubstr("seems to have run one")) << command;

@@ -73,8 +73,8 @@ static long open_event(struct perf_event_attr* attr, int pid, int cpu, int group
                           .inherits = attr->inherit};
     attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 
-    if (cpu >= REAL(get_nprocs_conf)() &&
-        cpu < get_nprocs_conf()) { /* possible but offline: a task's event opens, and never runs */
+    const int real_cpus = REAL(get_nprocs_conf)();
+    if (cpu >= real_cpus && cpu < get_nprocs_conf()) { /* offline: a task's event opens, and never runs */
         if (pid < 0) return -ENODEV;
         cpu = 0;
         attr->disabled = 1;

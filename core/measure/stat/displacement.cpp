@@ -48,11 +48,10 @@ void add_held_counts(std::vector<Tally>& totals, const RegionReport& report, con
 void withdraw_displaced(Outcome& outcome, std::span<const Tally> totals, const Plan& plan) {
     for (const PlannedEvent& event : plan.events) {
         if (share_in(totals, event, totals, plan) >= least_share_to_scale) continue;
-        for (const Term& term : event.terms) {
-            outcome.missing[term.counter] = {"the program's own counters held the PMU for much of the run",
-                                             "count fewer events, or use --passes"};
-            for (ProfileRow& row : outcome.profile.rows) row.counts[term.counter] = 0;
-        }
+        for (const Term& term : event.terms)
+            outcome.missing[term.counter] = {
+                "it missed much of the run, as when the program's own counters hold the PMU",
+                "count fewer events, or use --passes"};
     }
 }
 

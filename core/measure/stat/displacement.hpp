@@ -11,7 +11,7 @@ namespace countersign {
 /// Adds to `totals` what the pinned counters counted, for each event where the two took turns and did not overlap.
 void add_held_counts(std::vector<Tally>& totals, const RegionReport& report, const Plan& plan);
 
-/// Declares the counters of each event missing that is still too far from whole to be scaled, and drops their samples.
+/// Declares the counters of each event missing that is still too far from whole to be scaled.
 void withdraw_displaced(Outcome& outcome, std::span<const Tally> totals, const Plan& plan);
 
 }  // namespace countersign

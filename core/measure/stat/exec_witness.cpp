@@ -24,6 +24,17 @@ Descriptor open_page_faults(pid_t child, bool waits_for_exec) {
     return open_event(attributes, child, -1);
 }
 
+/// No program can run without a page fault.
+bool never_faulted(const Descriptor& from_exec) {
+    const std::optional<Tally> seen = tally_of(from_exec);
+    return seen && seen->enabled_ns > 0 && seen->count == 0;
+}
+
+Obstacle uncounted(const std::string& finding) {
+    return {"the kernel does not count set-user-ID, set-group-ID or unreadable programs, and " + finding,
+            "measure a plain copy of it, or put `sudo` before countersign and not after it"};
+}
+
 bool detaches_counters(const std::string& program) {
     struct stat status{};
     if (::stat(program.c_str(), &status) != 0) return false;
@@ -45,19 +56,20 @@ bool misses_a_program(const Tally& seen, const Usage& usage, const Launch& launc
 
 ExecWitness::ExecWitness(pid_t child, Launch launch)
     : launch_{std::move(launch)},
+      is_suspect_{detaches_counters(launch_.executable)},
       from_now_{open_page_faults(child, false)},
       from_exec_{open_page_faults(child, true)} {}
 
 std::optional<Obstacle> ExecWitness::objection(const Usage& usage) const {
-    const std::optional<Tally> all = tally_of(from_now_);
-    const std::optional<Tally> program = tally_of(from_exec_);
-    if (!all || !program) return std::nullopt;
-    // No program can run without a page fault.
-    const bool is_the_command = program->enabled_ns > 0 && program->count == 0;
-    if (!is_the_command && !misses_a_program(*all, usage, launch_)) return std::nullopt;
-    return Obstacle{std::string{"the kernel does not count set-user-ID, set-group-ID or unreadable programs, and "} +
-                        (is_the_command ? "this is one" : "the command seems to have run one"),
-                    "measure a plain copy of it, or put `sudo` before countersign and not after it"};
+    if (never_faulted(from_exec_)) return uncounted("this is one");
+    if (const std::optional<Tally> seen = tally_of(from_now_); seen && misses_a_program(*seen, usage, launch_))
+        return uncounted("the command seems to have run one");
+    return std::nullopt;
+}
+
+std::optional<Obstacle> ExecWitness::objection_so_far() const {
+    // Any other program may only be slow to start.
+    return is_suspect_ && never_faulted(from_exec_) ? std::optional{uncounted("this is one")} : std::nullopt;
 }
 
 }  // namespace countersign

@@ -14,9 +14,12 @@ public:
     /// Why the command's totals are not whole, if they are not. It is certain for the command itself. A program that
     /// the command starts shows only if it took most of the time.
     [[nodiscard]] std::optional<Obstacle> objection(const Usage& usage) const;
+    /// While the command runs: the same, as far as it can be known by then.
+    [[nodiscard]] std::optional<Obstacle> objection_so_far() const;
 
 private:
     Launch launch_;
+    bool is_suspect_;
     Descriptor from_now_;
     Descriptor from_exec_;
 };

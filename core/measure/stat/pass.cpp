@@ -80,8 +80,12 @@ Run run_pass(const Pass& pass, Run run) {
 
     const TallyRows rows{pass.plan, pass.backend, request.cpus};
     Timeline timeline{pass, rows, run};
+    const auto add_interval = [&](std::vector<Tally> totals, WallClock::duration since_start) {
+        if (const auto why = witness ? witness->objection_so_far() : std::nullopt) timeline.withdraw(*why);
+        timeline.add(std::move(totals), since_start);
+    };
     watch_until_end(request, child ? child->pid() : 0, start,
-                    [&] { timeline.add(counting->read(), WallClock::now() - start); });
+                    [&] { add_interval(counting->read(), WallClock::now() - start); });
     if (child) run.exit_status = child->reap();
     const WallClock::duration elapsed = WallClock::now() - start;
 
@@ -90,7 +94,7 @@ Run run_pass(const Pass& pass, Run run) {
         for (std::size_t counter = 0; counter < pass.plan.counters.size(); ++counter)
             outcome.missing[counter] = {"interrupted before the program started"};
     std::vector<Tally> totals = counting->read();
-    if (request.interval) timeline.add(totals, elapsed);
+    if (request.interval) add_interval(totals, elapsed);
     timeline.hand_on();
     const RegionReport regions = has_regions ? read_regions(scratch.path(), pass.plan) : RegionReport{};
     if (regions.has_pinned && totals.size() == pass.plan.counters.size()) {

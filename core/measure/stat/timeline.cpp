@@ -24,6 +24,10 @@ void Timeline::add(std::vector<Tally> totals, std::chrono::nanoseconds since_sta
     if (is_first || since_start + *pass_.request.interval - previous_.since_start > longest_batch) hand_on();
 }
 
+void Timeline::withdraw(const Obstacle& why) {
+    for (std::size_t counter = 0; counter < pass_.plan.counters.size(); ++counter) missing_[counter] = why;
+}
+
 void Timeline::hand_on() {
     const std::size_t count = waiting_.size();
     for (Totals& totals : waiting_) add_rows((pass_.request.on_intervals ? batch_ : run_).readings, std::move(totals));
@@ -58,7 +62,7 @@ void Timeline::add_rows(std::vector<Reading>& readings, Totals totals) {
     added.resize(totals.tallies.size());
     std::ranges::transform(totals.tallies, added, added.begin(), std::minus<>{});
     const double time = std::chrono::duration<double>{totals.since_start}.count();
-    rows_.add(readings, added, {}, time);
+    rows_.add(readings, added, missing_, time);
     if (pass_.times) rows_.add_elapsed(readings, totals.since_start - previous_.since_start, time);
     previous_ = std::move(totals);
 }

@@ -14,6 +14,8 @@ public:
     Timeline(const Pass& pass, const TallyRows& rows, Run& run);
 
     void add(std::vector<Tally> totals, std::chrono::nanoseconds since_start);
+    /// Makes the counts of the intervals that have not been handed on, and of all later ones, unavailable.
+    void withdraw(const Obstacle& why);
     /// Hands on the intervals that are still waiting.
     void hand_on();
 
@@ -28,6 +30,7 @@ private:
     const Pass& pass_;
     const TallyRows& rows_;
     Run& run_;
+    std::map<std::size_t, Obstacle> missing_;
     Totals previous_;
     std::vector<Totals> waiting_;
     /// Kept between batches for their memory.

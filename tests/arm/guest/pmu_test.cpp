@@ -108,7 +108,9 @@ TEST(Displacement, ATotalOfTheSetUpAloneIsWithdrawn) {
     for (const char* mode : {"set-up,killed", "set-up,own-counters"}) {
         const countersign::Run run = stat(phased_request(mode));
         EXPECT_EQ(run.reading("r10008")->quality, Quality::unavailable) << mode;
-        EXPECT_EQ(run.reading("r10008")->reason, "the program's own counters held the PMU for much of the run") << mode;
+        EXPECT_EQ(run.reading("r10008")->reason,
+                  "it missed much of the run, as when the program's own counters hold the PMU")
+            << mode;
     }
 }
 
