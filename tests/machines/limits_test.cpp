@@ -17,22 +17,23 @@ TEST_F(Limits, TheDefaultSetSaysWhatItLeftOutAndPassesCountThat) {
 }
 
 TEST_F(Limits, WhatIsAskedForBesideTheDefaultSetTakesTurnsWithIt) {
-    const countersign::Run run = run_on("skylake-desktop", "stat", "-s default -e stores -- steps touch 300000");
+    const countersign::Run run =
+        run_on("skylake-desktop", "stat", "-s default -e stores,page_faults -- steps touch 300000");
     for (const char* event : {"stores", "loads", "llc.misses", "llc.load_misses"}) {
         EXPECT_EQ(reading_in(run, event).quality, Quality::scaled) << event;
         EXPECT_NEAR(reading_in(run, event).running_share.value_or(0), 0.5, 0.1) << event;
     }
-    EXPECT_THAT(reading_value(run, "llc.misses"), mock_count(70, 300000, 2 * startup_pages));
+    EXPECT_NEAR(reading_value(run, "llc.misses") / reading_value(run, "page_faults"), 70, 0.01);
 }
 
 TEST_F(Limits, AGroupThatTheKernelRefusesOrNeverRunsIsSplit) {
     const auto expect_turns = [&](const std::string& settings, const std::string& events) {
         const countersign::Run run =
             run_of("export " + settings + '\n' +
-                   on("kaby-lake", "stat -o run.json -e " + events + " -- steps begin touch 200000 end"));
+                   on("kaby-lake", "stat -o run.json -e page_faults," + events + " -- steps begin touch 200000 end"));
         for (const auto& region : {std::optional<std::string>{}, std::optional<std::string>{"work"}}) {
             EXPECT_EQ(reading_in(run, "llc.misses", region).quality, Quality::scaled) << settings;
-            EXPECT_THAT(reading_value(run, "llc.misses", region), mock_count(70, 199'990, 2 * startup_pages))
+            EXPECT_NEAR(reading_value(run, "llc.misses", region) / reading_value(run, "page_faults", region), 70, 0.01)
                 << settings;
         }
     };
@@ -65,8 +66,8 @@ TEST_F(Limits, CyclesAreSampledAtTheirOwnLongPeriod) {
 TEST_F(Limits, RecordMapsBuffersOnlyForCpusThatAreOnline) {
     // A quarter of what the smallest buffers take on 128 CPUs, and enough if other tests have the user's own share.
     const countersign::Run run =
-        run_of("ulimit -l 4096\n" + on("hotplug-guest", "record -e page_faults -o run.json -- steps touch 1000"));
-    EXPECT_EQ(run.sites.at(0).counts.at("page_faults"), 1000);
+        run_of("ulimit -l 4096\n" + on("hotplug-guest", "record -e page_faults -o run.json -- steps touch 10000"));
+    EXPECT_EQ(run.sites.at(0).counts.at("page_faults"), 10000);
 }
 
 TEST_F(Limits, TheHighestParanoiaNamesTheCapabilityThatLiftsIt) {

@@ -38,6 +38,12 @@ static void move_to(int cpu) {
     if (sched_setaffinity(0, sizeof only, &only) != 0) exit(2);
 }
 
+static void open_and_close(const char* event) {
+    countersign_counters* counters = countersign_open(event, NULL, 0);
+    if (counters == NULL) exit(3);
+    countersign_close(counters);
+}
+
 int main(int argc, char** argv) {
     (void)argc;
     for (char** step = argv + 1; *step; step++) {
@@ -55,8 +61,8 @@ int main(int argc, char** argv) {
             fork_large(atoi(*++step));
         else if (!strcmp(*step, "cpu"))
             move_to(atoi(*++step));
-        else if (!countersign_open(*++step, NULL, 0))
-            return 3;
+        else
+            open_and_close(*++step);
     }
     return 0;
 }
