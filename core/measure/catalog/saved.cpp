@@ -192,9 +192,10 @@ Run Catalog::evaluate(const ScheduleRequest& request, std::span<const SavedCount
 
     const CpuDescription& described = wishes.vocabulary().cpu();
     const std::set<std::string> core_types = core_types_in(counts);
-    const std::optional<CpuDescription> widened = std::ranges::includes(core_types_of(described), core_types)
-                                                      ? std::nullopt
-                                                      : std::optional{with_core_types(described, core_types)};
+    const std::optional<CpuDescription> widened =
+        std::ranges::includes(core_types_of(described), core_types)
+            ? std::nullopt
+            : std::optional{with_core_types(described, {core_types.begin(), core_types.end()})};
     const CpuDescription& cpu = widened ? *widened : described;
 
     std::map<std::string, SavedName> names;

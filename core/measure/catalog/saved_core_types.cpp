@@ -19,7 +19,7 @@ std::set<std::string> core_types_of(const CpuDescription& cpu) {
     return types;
 }
 
-CpuDescription with_core_types(CpuDescription cpu, const std::set<std::string>& types) {
+CpuDescription with_core_types(CpuDescription cpu, const std::vector<std::string>& types) {
     const std::set<std::string> own = core_types_of(cpu);
     const CoreType model = cpu.core_types.back();
     if (own.empty() && !types.empty()) cpu.core_types.clear();

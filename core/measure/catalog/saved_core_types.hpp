@@ -15,6 +15,6 @@ namespace countersign {
 
 /// `cpu` with each of `types`, so that no total leaves one out. One that it lacks gets the events of its last, which
 /// is its smallest: VTune tells low-power cores from other small ones even where they share a PMU.
-[[nodiscard]] CpuDescription with_core_types(CpuDescription cpu, const std::set<std::string>& types);
+[[nodiscard]] CpuDescription with_core_types(CpuDescription cpu, const std::vector<std::string>& types);
 
 }  // namespace countersign

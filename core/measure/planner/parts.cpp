@@ -1,5 +1,7 @@
 #include "planner.hpp"
 
+#include "measure/catalog/saved_core_types.hpp"
+
 #include <countersign/text.hpp>
 
 #include <algorithm>
@@ -35,13 +37,8 @@ const CpuDescription& PartFinder::cpu() {
     if (!traits_.programs_hardware) return whole;
     if (narrowed_cpu_) return *narrowed_cpu_;
     const std::vector<std::string>& pmus = library_.pmu().pmus;
-    if (whole.core_types.front().pmu.empty()) {
-        if (!whole.generic || pmus.size() < 2) return whole;
-        std::vector<CoreType>& types = narrowed_cpu_.emplace(whole).core_types;
-        types.resize(pmus.size(), whole.core_types.front());
-        for (std::size_t i = 0; i < pmus.size(); ++i) types[i].pmu = pmus[i];
-        return *narrowed_cpu_;
-    }
+    if (whole.core_types.front().pmu.empty())
+        return whole.generic && pmus.size() > 1 ? narrowed_cpu_.emplace(with_core_types(whole, pmus)) : whole;
     std::vector<CoreType>& types = narrowed_cpu_.emplace(whole).core_types;
     std::erase_if(types, [&](const CoreType& type) { return std::ranges::count(pmus, type.pmu) == 0; });
     if (types.empty()) types.push_back(whole.core_types.front());
