@@ -1,7 +1,6 @@
 #include "visited_cpus.hpp"
 
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
+#include <countersign/pmus.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -9,21 +8,18 @@
 namespace countersign::likwid {
 
 VisitedCpus::VisitedCpus(pid_t program) {
-    perf_event_attr clock{.type = PERF_TYPE_SOFTWARE,
-                          .size = sizeof clock,
-                          .config = PERF_COUNT_SW_TASK_CLOCK,
-                          .inherit = 1,
-                          .exclude_kernel = 1};
-    for (long cpu = 0; cpu < ::sysconf(_SC_NPROCESSORS_CONF); ++cpu)
-        clocks_.push_back({Descriptor{static_cast<int>(::syscall(SYS_perf_event_open, &clock, program, cpu, -1, 0))}});
+    perf_event_attr clock = user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+    clock.inherit = 1;
+    for (int cpu = 0; cpu < ::sysconf(_SC_NPROCESSORS_CONF); ++cpu)
+        clocks_.push_back({open_event(clock, program, cpu)});
 }
 
 void VisitedCpus::sample(bool keep) {
     for (Clock& clock : clocks_) {
-        std::uint64_t now_ns = 0;
-        if (::read(clock.event.get(), &now_ns, sizeof now_ns) != sizeof now_ns) continue;
-        if (keep) clock.kept_ns += now_ns - clock.last_ns;
-        clock.last_ns = now_ns;
+        const std::optional<Tally> now = tally_of(clock.event);
+        if (!now) continue;
+        if (keep) clock.kept_ns += now->count - clock.last_ns;
+        clock.last_ns = now->count;
     }
 }
 
