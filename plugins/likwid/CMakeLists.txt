@@ -6,7 +6,7 @@ if(NOT (LIKWID_INCLUDE_DIR AND LIKWID_LIBRARY))
 endif()
 
 # LIKWID is under the GPL, version 3. Only the two binaries below link it.
-add_library(likwid_shared OBJECT affinity.cpp exchange.cpp perfmon.cpp register_counters.cpp task_counters.cpp)
+add_library(likwid_shared OBJECT exchange.cpp perfmon.cpp register_counters.cpp task_counters.cpp)
 target_include_directories(likwid_shared SYSTEM PUBLIC ${LIKWID_INCLUDE_DIR})
 target_link_libraries(likwid_shared PUBLIC ${LIKWID_LIBRARY} countersign_runtime countersign_options)
 

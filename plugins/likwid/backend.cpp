@@ -1,7 +1,7 @@
+#include <countersign/affinity.hpp>
 #include <countersign/plugin.hpp>
 #include <countersign/text.hpp>
 
-#include "affinity.hpp"
 #include "counting.hpp"
 #include "events.hpp"
 #include "perfmon.hpp"

@@ -7,12 +7,12 @@
 //   encode EVENT           what it writes to the event-select register and the extra one
 //   launch FOLDER FILE ARGUMENT...   see launcher.hpp
 
+#include <countersign/affinity.hpp>
 #include <countersign/backend.hpp>
 #include <countersign/helper_process.hpp>
 #include <countersign/pmu_checks.hpp>
 #include <countersign/text.hpp>
 
-#include "affinity.hpp"
 #include "launcher.hpp"
 #include "register_counters.hpp"
 #include "task_counters.hpp"

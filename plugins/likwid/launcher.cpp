@@ -1,8 +1,8 @@
 #include "launcher.hpp"
 
+#include <countersign/affinity.hpp>
 #include <countersign/helper_process.hpp>
 
-#include "affinity.hpp"
 #include "exchange.hpp"
 #include "keeper.hpp"
 #include "register_counters.hpp"

@@ -1,8 +1,7 @@
 #include "seats.hpp"
 
+#include <countersign/affinity.hpp>
 #include <countersign/error.hpp>
-
-#include "affinity.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,6 +1,7 @@
 #include "snapshot.hpp"
 
-#include "affinity.hpp"
+#include <countersign/affinity.hpp>
+
 #include "events.hpp"
 #include "register_counters.hpp"
 #include "seats.hpp"
@@ -174,7 +175,7 @@ public:
 
     [[nodiscard]] std::string why_lost() const override {
         if (loss_ == Loss::unreadable) return {};
-        if (loss_ == Loss::gap) return Error{gap_in_count()}.what();
+        if (loss_ == Loss::gap) return gap_in_count().text();
         return std::string{"LIKWID counts by CPU, and "} +
                (loss_ == Loss::moved ? "this thread moved to another" : "another thread used this one's meanwhile") +
                "; use at most one pinned thread per CPU, or -b perf_event";

@@ -5,6 +5,7 @@
 //   encode NAME                  the registers' values for a preset or a native event
 //   count PRIVILEGE PID NAME...  attaches, and answers each line with count, enabled and running time per event
 
+#include <countersign/affinity.hpp>
 #include <countersign/helper_process.hpp>
 #include <countersign/pmu_checks.hpp>
 
@@ -12,7 +13,6 @@
 
 #include <papi.h>
 #include <perfmon/pfmlib.h>
-#include <sched.h>
 
 #include <algorithm>
 
@@ -23,11 +23,8 @@ using Words = std::vector<std::string>;
 
 Words silent_among(std::span<const std::string> names) {
     // The kernel gives an event that names no type of core, as PAPI's do not, to the big cores alone.
-    if (const auto big = std::ranges::find(core_pmus(), PERF_TYPE_RAW, &CorePmu::type); big != core_pmus().end()) {
-        cpu_set_t cores{};
-        for (const int cpu : big->cpus) CPU_SET(cpu, &cores);
-        ::sched_setaffinity(0, sizeof cores, &cores);
-    }
+    if (const auto big = std::ranges::find(core_pmus(), PERF_TYPE_RAW, &CorePmu::type); big != core_pmus().end())
+        confine_to(big->cpus);
     Words silent;
     // One at a time, since a preset may take several counters.
     for (const std::string& name : names) {

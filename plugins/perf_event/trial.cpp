@@ -2,9 +2,8 @@
 
 #include "groups.hpp"
 
+#include <countersign/affinity.hpp>
 #include <countersign/pmu_checks.hpp>
-
-#include <sched.h>
 
 namespace countersign::perf {
 namespace {
@@ -14,20 +13,18 @@ class Visit {
 public:
     explicit Visit(std::uint32_t pmu_type) {
         const auto pmu = std::ranges::find(core_pmus(), pmu_type, &CorePmu::type);
-        if (!is_hybrid() || pmu == core_pmus().end() || ::sched_getaffinity(0, sizeof home_, &home_) != 0) return;
-        cpu_set_t cores{};
-        for (const int cpu : pmu->cpus) CPU_SET(cpu, &cores);
-        moved_ = ::sched_setaffinity(0, sizeof cores, &cores) == 0;
+        if (!is_hybrid() || pmu == core_pmus().end()) return;
+        if (std::vector<int> home = allowed_cpus(); !home.empty() && confine_to(pmu->cpus)) home_ = std::move(home);
     }
     Visit(const Visit&) = delete;
     Visit& operator=(const Visit&) = delete;
     ~Visit() {
-        if (moved_) ::sched_setaffinity(0, sizeof home_, &home_);
+        if (!home_.empty()) confine_to(home_);
     }
 
 private:
-    cpu_set_t home_{};
-    bool moved_ = false;
+    /// Empty if the thread was not moved.
+    std::vector<int> home_;
 };
 
 /// The members that ran throughout `work` and read 0.

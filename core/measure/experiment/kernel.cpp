@@ -1,11 +1,11 @@
 #include "kernel.hpp"
 
+#include <countersign/affinity.hpp>
 #include <countersign/files.hpp>
 #include <countersign/machine.hpp>
 #include <countersign/text.hpp>
 
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <future>
@@ -31,11 +31,7 @@ namespace sweep {
 namespace {
 
 void pin_this_thread(const std::vector<int>& cpus) {
-    if (cpus.empty()) return;
-    std::vector<cpu_set_t> mask((std::ranges::max(cpus) / CPU_SETSIZE) + 1);
-    const std::size_t mask_bytes = mask.size() * sizeof(cpu_set_t);
-    for (const int cpu : cpus) CPU_SET_S(cpu, mask_bytes, mask.data());
-    if (::sched_setaffinity(0, mask_bytes, mask.data()) != 0)
+    if (!cpus.empty() && !confine_to(cpus))
         throw os_error(fmt::format("pinning to CPU {}", fmt::join(cpus, ",")), errno, "name a CPU that we may run on");
 }
 

@@ -1,9 +1,9 @@
 #include "child.hpp"
 
+#include <countersign/affinity.hpp>
 #include <countersign/text.hpp>
 
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -77,10 +77,7 @@ Descriptor open_stream(const std::string& path, int flags) {
 }
 
 void pin(pid_t pid, const std::vector<int>& cpus) {
-    std::vector<cpu_set_t> set(static_cast<std::size_t>(std::ranges::max(cpus)) / CPU_SETSIZE + 1);
-    const std::size_t bytes = set.size() * sizeof(cpu_set_t);
-    for (const int cpu : cpus) CPU_SET_S(static_cast<std::size_t>(cpu), bytes, set.data());
-    if (::sched_setaffinity(pid, bytes, set.data()) != 0)
+    if (!confine_to(cpus, pid))
         throw os_error("cannot pin the program to CPU " + std::to_string(cpus.front()), errno,
                        "choose one that `taskset -cp $$` lists");
 }
