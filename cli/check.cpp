@@ -1,8 +1,8 @@
 #include "command.hpp"
+#include "support/text.hpp"
 
 #include <countersign/sweep.hpp>
 #include <countersign/table.hpp>
-#include <countersign/text.hpp>
 
 #include <fmt/core.h>
 

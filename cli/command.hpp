@@ -1,6 +1,7 @@
 #pragma once
 
-#include <countersign/files.hpp>
+#include "support/files.hpp"
+
 #include <countersign/stat.hpp>
 
 #include <functional>

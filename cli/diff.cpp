@@ -1,7 +1,7 @@
 #include "command.hpp"
+#include "support/text.hpp"
 
 #include <countersign/diff.hpp>
-#include <countersign/text.hpp>
 
 #include <charconv>
 #include <cmath>

@@ -1,7 +1,7 @@
 #include "command.hpp"
+#include "support/machine.hpp"
 
 #include <countersign/doctor.hpp>
-#include <countersign/machine.hpp>
 #include <countersign/table.hpp>
 
 #include <algorithm>

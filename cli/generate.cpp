@@ -1,6 +1,5 @@
 #include "registry.hpp"
-
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <fmt/core.h>
 

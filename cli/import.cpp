@@ -1,7 +1,7 @@
 #include "command.hpp"
+#include "support/text.hpp"
 
 #include <countersign/import.hpp>
-#include <countersign/text.hpp>
 
 #include <fmt/core.h>
 

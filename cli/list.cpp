@@ -1,7 +1,7 @@
 #include "command.hpp"
+#include "support/text.hpp"
 
 #include <countersign/table.hpp>
-#include <countersign/text.hpp>
 
 #include <algorithm>
 

@@ -1,8 +1,7 @@
 // The only file that includes CLI11, which is slow to compile.
 #include "command.hpp"
 #include "registry.hpp"
-
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <fcntl.h>
 #include <CLI/CLI.hpp>

@@ -1,8 +1,8 @@
 #include "command.hpp"
 #include "registry.hpp"
+#include "support/text.hpp"
 
 #include <countersign/table.hpp>
-#include <countersign/text.hpp>
 
 #include <algorithm>
 #include <filesystem>

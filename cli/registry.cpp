@@ -1,7 +1,8 @@
 #include "registry.hpp"
 
+#include "support/text.hpp"
+
 #include <countersign/table.hpp>
-#include <countersign/text.hpp>
 
 #include <algorithm>
 

@@ -1,8 +1,9 @@
 #include "report.hpp"
 
+#include "support/text.hpp"
+
 #include <countersign/hotspots.hpp>
 #include <countersign/report.hpp>
-#include <countersign/text.hpp>
 
 #include <algorithm>
 

@@ -1,6 +1,5 @@
 #include "command.hpp"
-
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 namespace countersign::cli {
 

@@ -1,7 +1,7 @@
 #include "experiment_output.hpp"
+#include "support/text.hpp"
 
 #include <countersign/experiment_report.hpp>
-#include <countersign/text.hpp>
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "command.hpp"
+#include "support/machine.hpp"
 
-#include <countersign/machine.hpp>
 #include <countersign/table.hpp>
 
 #include <limits>

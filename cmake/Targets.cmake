@@ -31,7 +31,7 @@ endif()
 
 # Link this for the project's warnings and headers alone. Designated initialisers leave members out on purpose.
 add_library(countersign_warnings INTERFACE)
-target_include_directories(countersign_warnings INTERFACE ${PROJECT_SOURCE_DIR}/core/include)
+target_include_directories(countersign_warnings INTERFACE ${PROJECT_SOURCE_DIR}/core/include ${PROJECT_SOURCE_DIR}/core)
 target_compile_options(countersign_warnings INTERFACE -Wall -Wextra -Wno-missing-field-initializers
                        $<$<BOOL:${COUNTERSIGN_WERROR}>:-Werror>)
 

@@ -4,17 +4,20 @@ find_package(yaml-cpp REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 
-# Three libraries, so that a marked program loads only the first. Each is every source below its folder.
+# Three libraries, so that a marked program loads only the first. Each is every source below its folders.
+set(runtime_folders support runtime)
+set(measure_folders run config plan symbols measure)
+set(analysis_folders report)
 foreach(part runtime measure analysis)
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${part}/*.cpp)
-    list(FILTER sources EXCLUDE REGEX "/core/(analysis/symbols/dwarf|measure/topology)/")
+    list(TRANSFORM ${part}_folders APPEND /*.cpp OUTPUT_VARIABLE patterns)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+    list(FILTER sources EXCLUDE REGEX "/core/(symbols/dwarf|support/topology)/")
     add_library(countersign_${part} SHARED ${sources})
     add_library(countersign::${part} ALIAS countersign_${part})
     set_target_properties(countersign_${part} PROPERTIES EXPORT_NAME ${part} SOVERSION ${PROJECT_VERSION_MAJOR})
     target_compile_features(countersign_${part} PUBLIC cxx_std_20)
     target_include_directories(countersign_${part}
-        PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
-        PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+        PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
     target_link_libraries(countersign_${part} PRIVATE countersign_options Threads::Threads ${CMAKE_DL_LIBS})
     # Nothing is bound lazily, since the binder would run inside what is being counted.
     target_link_options(countersign_${part} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
@@ -35,14 +38,14 @@ target_link_libraries(countersign_analysis PUBLIC countersign_measure
 
 # Makes libcountersign_NAME.so from FOLDER, for the library PART to load when it needs it.
 function(countersign_on_demand name part folder)
-    file(GLOB sources CONFIGURE_DEPENDS ${part}/${folder}/*.cpp)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     add_library(countersign_${name} MODULE ${sources})
     target_link_libraries(countersign_${name} PRIVATE countersign_runtime countersign_options ${ARGN})
     countersign_place(countersign_${name} lib)
     add_dependencies(countersign_${part} countersign_${name})
 endfunction()
-countersign_on_demand(topology measure topology PkgConfig::hwloc)
-countersign_on_demand(symbols analysis symbols/dwarf Boost::headers PkgConfig::libdw)
+countersign_on_demand(topology measure support/topology PkgConfig::hwloc)
+countersign_on_demand(symbols measure symbols/dwarf Boost::headers PkgConfig::libdw)
 
 add_library(countersign_core INTERFACE)
 add_library(countersign::core ALIAS countersign_core)
@@ -52,3 +55,4 @@ target_link_options(countersign_core INTERFACE LINKER:--as-needed)
 install(TARGETS countersign_core EXPORT countersign)
 
 countersign_add_folders(core)
+countersign_add_folders(core/libexec)

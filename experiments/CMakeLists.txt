@@ -1,9 +1,9 @@
 # Kernels make only the accesses that their source shows, so they are always optimised and never sanitized.
-file(GLOB kernel_sources CONFIGURE_DEPENDS support/*.cpp timing/*.cpp counting/*.cpp)
+file(GLOB kernel_sources CONFIGURE_DEPENDS common/*.cpp timing/*.cpp counting/*.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 
 # The inference is a library so that tests can run it on a modelled machine.
-add_library(experiment_support STATIC support/arena.cpp timing/patterns.cpp timing/first_level.cpp
+add_library(experiment_support STATIC common/arena.cpp timing/patterns.cpp timing/first_level.cpp
             timing/page_colours.cpp timing/second_level.cpp timing/latency.cpp timing/survey.cpp)
 target_include_directories(experiment_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(experiment_support PUBLIC countersign_runtime fmt::fmt PRIVATE countersign_options)

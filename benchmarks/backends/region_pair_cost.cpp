@@ -1,8 +1,9 @@
 // region_pair_cost countersign|papi|papi_reads|likwid: prints the median cost in ns of an empty region through those
 // markers.
 
+#include "support/statistics.hpp"
+
 #include <countersign/countersign.h>
-#include <countersign/statistics.hpp>
 
 #include <likwid.h>
 #include <papi.h>

@@ -1,9 +1,10 @@
 // marker_cost EVENTS [threaded]: what markers and counters cost, beside bare reads of a group of the same events.
 // EVENTS are software events, page_faults among them. Markers are measured only under a `countersign stat` of those.
 
+#include "support/statistics.hpp"
+#include "support/text.hpp"
+
 #include <countersign/counters.hpp>
-#include <countersign/statistics.hpp>
-#include <countersign/text.hpp>
 
 #include <linux/perf_event.h>
 #include <sys/syscall.h>

@@ -1,12 +1,12 @@
-#include "runtime/calibration.hpp"
+#include "calibration.hpp"
+
+#include "entry.hpp"
+#include "support/statistics.hpp"
+#include "unseen.hpp"
 
 #include <countersign/countersign.h>
-#include <countersign/statistics.hpp>
 
 #include <utility>
-
-#include "runtime/entry.hpp"
-#include "runtime/simulator_requests.hpp"
 
 namespace countersign {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "counter_source.hpp"
+
 #include <functional>
 #include <vector>
-
-#include "runtime/source.hpp"
 
 namespace countersign {
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <countersign/catalog.hpp>
+#include <countersign/backend.hpp>
+#include <countersign/schedule.hpp>
 
 /// `Catalog::schedule`, under a name that the runtime can look up once it has loaded the catalog's library.
 extern "C" COUNTERSIGN_API void countersign_schedule(const countersign::ScheduleRequest& request,

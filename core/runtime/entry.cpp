@@ -1,12 +1,12 @@
 // The functions that a program calls around the code that it measures.
 
-#include "runtime/entry.hpp"
+#include "entry.hpp"
+
+#include "runtime/session/session.hpp"
+#include "thread_state.hpp"
+#include "unseen.hpp"
 
 #include <countersign/countersign.h>
-
-#include "runtime/session.hpp"
-#include "runtime/simulator_requests.hpp"
-#include "runtime/thread_state.hpp"
 
 // The linker defines these for every section whose name is an identifier.
 extern "C" const char __start_countersign_unseen[];

@@ -1,5 +1,7 @@
+#include "support/installed.hpp"
+#include "support/text.hpp"
+
 #include <countersign/plugin.hpp>
-#include <countersign/text.hpp>
 
 #include <dlfcn.h>
 #include <boost/dll/shared_library.hpp>
@@ -10,14 +12,6 @@
 
 namespace countersign {
 namespace {
-
-// Resolved while the library loads: the loader may know it by a relative path, and the program may change directory.
-const std::string tree_root = []() noexcept {
-    Dl_info library{};
-    ::dladdr(&tree_root, &library);
-    std::error_code error;
-    return std::filesystem::canonical(library.dli_fname, error).parent_path().parent_path().string();
-}();
 
 const PluginDescriptor& load_descriptor(const std::string& path) {
     const auto unusable = [&](const std::string& why, const std::string& remedy) {
@@ -45,8 +39,6 @@ const PluginDescriptor& load_descriptor(const std::string& path) {
 }
 
 }  // namespace
-
-std::string install_root() { return tree_root; }
 
 struct Plugins::State {
     std::vector<std::string> folders;

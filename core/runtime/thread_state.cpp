@@ -1,8 +1,8 @@
-#include "runtime/thread_state.hpp"
+#include "thread_state.hpp"
 
-#include "runtime/entry.hpp"
-#include "runtime/session.hpp"
-#include "runtime/simulator_requests.hpp"
+#include "entry.hpp"
+#include "runtime/session/session.hpp"
+#include "unseen.hpp"
 
 namespace countersign {
 namespace {

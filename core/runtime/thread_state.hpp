@@ -1,14 +1,14 @@
 #pragma once
 
+#include "entry.hpp"
+#include "runtime/regions/region_meter.hpp"
+
 #include <pthread.h>
 #include <sys/single_threaded.h>
 
 #include <array>
 #include <cerrno>
 #include <utility>
-
-#include "runtime/entry.hpp"
-#include "runtime/region_meter.hpp"
 
 namespace countersign {
 

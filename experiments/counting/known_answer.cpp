@@ -1,12 +1,12 @@
+#include "common/arena.hpp"
+#include "counting/kernels.hpp"
+
 #include <countersign/countersign.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
-
-#include "counting/kernels.hpp"
-#include "support/arena.hpp"
 
 namespace countersign::experiments {
 namespace {

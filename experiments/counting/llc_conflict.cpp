@@ -1,15 +1,15 @@
+#include "common/arena.hpp"
+#include "common/findings.hpp"
+#include "counting/kernels.hpp"
+#include "support/files.hpp"
+#include "support/statistics.hpp"
+
 #include <countersign/counters.hpp>
-#include <countersign/files.hpp>
-#include <countersign/statistics.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
-
-#include "counting/kernels.hpp"
-#include "support/arena.hpp"
-#include "support/findings.hpp"
 
 namespace countersign::experiments {
 namespace {

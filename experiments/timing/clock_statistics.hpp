@@ -1,11 +1,11 @@
 #pragma once
 
+#include "common/samples.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <vector>
-
-#include "support/samples.hpp"
 
 namespace countersign::experiments {
 

@@ -1,10 +1,9 @@
 #include "timing/first_level.hpp"
+#include "common/samples.hpp"
 
 #include <algorithm>
 #include <map>
 #include <tuple>
-
-#include "support/samples.hpp"
 
 namespace countersign::experiments {
 namespace {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "timing/access_timer.hpp"
+
 #include <algorithm>
 #include <compare>
 #include <optional>
-
-#include "timing/access_timer.hpp"
 
 namespace countersign::experiments {
 

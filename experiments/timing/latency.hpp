@@ -1,10 +1,10 @@
 #pragma once
 
+#include "common/samples.hpp"
+#include "timing/first_level.hpp"
+
 #include <cstdint>
 #include <vector>
-
-#include "support/samples.hpp"
-#include "timing/first_level.hpp"
 
 namespace countersign::experiments {
 

@@ -1,9 +1,8 @@
 #include "timing/machine_timer.hpp"
+#include "common/samples.hpp"
 
 #include <algorithm>
 #include <cstdint>
-
-#include "support/samples.hpp"
 
 namespace countersign::experiments {
 namespace {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "common/arena.hpp"
+#include "timing/access_timer.hpp"
+
 #include <chrono>
 #include <functional>
-
-#include "support/arena.hpp"
-#include "timing/access_timer.hpp"
 
 namespace countersign::experiments {
 

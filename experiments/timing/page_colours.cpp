@@ -1,8 +1,7 @@
 #include "timing/page_colours.hpp"
+#include "common/samples.hpp"
 
 #include <algorithm>
-
-#include "support/samples.hpp"
 
 namespace countersign::experiments {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <optional>
-
 #include "timing/first_level.hpp"
+
+#include <optional>
 
 namespace countersign::experiments {
 

@@ -1,7 +1,7 @@
+#include "timing/access_timer.hpp"
+
 #include <algorithm>
 #include <numeric>
-
-#include "timing/access_timer.hpp"
 
 namespace countersign::experiments {
 

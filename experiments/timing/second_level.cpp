@@ -1,4 +1,6 @@
 #include "timing/second_level.hpp"
+#include "common/samples.hpp"
+#include "timing/page_colours.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -6,9 +8,6 @@
 #include <map>
 #include <set>
 #include <tuple>
-
-#include "support/samples.hpp"
-#include "timing/page_colours.hpp"
 
 namespace countersign::experiments {
 namespace {

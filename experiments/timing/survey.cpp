@@ -1,11 +1,10 @@
 #include "timing/survey.hpp"
+#include "common/findings.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
-
-#include "support/findings.hpp"
 
 namespace countersign::experiments {
 namespace {

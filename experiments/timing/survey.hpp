@@ -1,12 +1,12 @@
 #pragma once
 
-#include <optional>
-#include <vector>
+#include "timing/latency.hpp"
+#include "timing/second_level.hpp"
 
 #include <countersign/finding.hpp>
 
-#include "timing/latency.hpp"
-#include "timing/second_level.hpp"
+#include <optional>
+#include <vector>
 
 namespace countersign::experiments {
 

@@ -1,16 +1,15 @@
 #include "timing/timer_kernel.hpp"
-
-#include <fmt/format.h>
-
-#include <cstring>
-#include <type_traits>
-
-#include "support/findings.hpp"
+#include "common/findings.hpp"
 #include "timing/clock_statistics.hpp"
 #include "timing/clocks.hpp"
 #include "timing/latency.hpp"
 #include "timing/machine_timer.hpp"
 #include "timing/second_level.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <type_traits>
 
 namespace countersign::experiments {
 namespace {

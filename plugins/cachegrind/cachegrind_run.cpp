@@ -2,9 +2,8 @@
 
 #include "log_folder.hpp"
 #include "results.hpp"
-
-#include <countersign/text.hpp>
-#include <countersign/valgrind_checks.hpp>
+#include "support/text.hpp"
+#include "support/valgrind_checks.hpp"
 
 #include <unistd.h>
 

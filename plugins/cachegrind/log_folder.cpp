@@ -1,7 +1,8 @@
 #include "log_folder.hpp"
 
+#include "support/processes.hpp"
+
 #include <countersign/error.hpp>
-#include <countersign/processes.hpp>
 
 #include <sys/stat.h>
 

@@ -1,7 +1,7 @@
 #include "results.hpp"
 
-#include <countersign/text.hpp>
-#include <countersign/valgrind_checks.hpp>
+#include "support/text.hpp"
+#include "support/valgrind_checks.hpp"
 
 #include <algorithm>
 #include <filesystem>

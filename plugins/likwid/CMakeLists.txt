@@ -15,7 +15,7 @@ target_link_libraries(likwid-helper PRIVATE likwid_shared ${CMAKE_DL_LIBS})
 target_link_options(likwid-helper PRIVATE LINKER:-z,now)
 countersign_place(likwid-helper libexec/countersign)
 
-countersign_plugin(likwid backend.cpp counting.cpp events.cpp seats.cpp snapshot.cpp)
+countersign_plugin(likwid backend.cpp counting.cpp events.cpp cpu_owners.cpp snapshot.cpp)
 target_link_libraries(likwid_plugin PRIVATE likwid_shared)
 add_dependencies(likwid_plugin likwid-helper)
 set_target_properties(likwid_plugin likwid-helper PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -1,11 +1,11 @@
-#include <countersign/affinity.hpp>
-#include <countersign/plugin.hpp>
-#include <countersign/text.hpp>
-
 #include "counting.hpp"
 #include "events.hpp"
 #include "perfmon.hpp"
 #include "snapshot.hpp"
+#include "support/affinity.hpp"
+#include "support/text.hpp"
+
+#include <countersign/plugin.hpp>
 
 #include <algorithm>
 

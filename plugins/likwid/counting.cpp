@@ -1,8 +1,8 @@
 #include "counting.hpp"
 
-#include <countersign/helper_process.hpp>
-
 #include "running_counters.hpp"
+#include "support/helper_process.hpp"
+#include "support/installed.hpp"
 
 #include <sched.h>
 #include <sys/socket.h>

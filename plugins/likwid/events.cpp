@@ -1,7 +1,7 @@
 #include "events.hpp"
 
-#include <countersign/pmu_checks.hpp>
-#include <countersign/text.hpp>
+#include "support/pmu_checks.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <numeric>

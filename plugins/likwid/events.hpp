@@ -1,7 +1,8 @@
 #pragma once
 
+#include "support/helper_process.hpp"
+
 #include <countersign/backend.hpp>
-#include <countersign/helper_process.hpp>
 
 #include <atomic>
 

@@ -1,6 +1,6 @@
 #include "exchange.hpp"
 
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <fcntl.h>
 #include <sys/socket.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <countersign/files.hpp>
+#include "support/files.hpp"
 
 #include <string>
 #include <vector>

@@ -7,15 +7,15 @@
 //   encode EVENT           what it writes to the event-select register and the extra one
 //   launch FOLDER FILE ARGUMENT...   see launcher.hpp
 
-#include <countersign/affinity.hpp>
-#include <countersign/backend.hpp>
-#include <countersign/helper_process.hpp>
-#include <countersign/pmu_checks.hpp>
-#include <countersign/text.hpp>
-
 #include "launcher.hpp"
 #include "register_counters.hpp"
+#include "support/affinity.hpp"
+#include "support/helper_process.hpp"
+#include "support/pmu_checks.hpp"
+#include "support/text.hpp"
 #include "task_counters.hpp"
+
+#include <countersign/backend.hpp>
 
 #include <dlfcn.h>
 #include <likwid.h>

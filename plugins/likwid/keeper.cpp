@@ -1,9 +1,8 @@
 #include "keeper.hpp"
 
-#include <countersign/pmus.hpp>
-
 #include "exchange.hpp"
 #include "register_counters.hpp"
+#include "support/pmus.hpp"
 #include "wraps.hpp"
 
 #include <poll.h>

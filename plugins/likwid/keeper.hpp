@@ -1,8 +1,7 @@
 #pragma once
 
-#include <countersign/helper_process.hpp>
-
 #include "running_counters.hpp"
+#include "support/helper_process.hpp"
 #include "visited_cpus.hpp"
 
 namespace countersign::likwid {

@@ -1,11 +1,10 @@
 #include "launcher.hpp"
 
-#include <countersign/affinity.hpp>
-#include <countersign/helper_process.hpp>
-
 #include "exchange.hpp"
 #include "keeper.hpp"
 #include "register_counters.hpp"
+#include "support/affinity.hpp"
+#include "support/helper_process.hpp"
 #include "task_counters.hpp"
 
 #include <fcntl.h>

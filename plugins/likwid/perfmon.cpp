@@ -1,7 +1,7 @@
 #include "perfmon.hpp"
 
-#include <countersign/helper_process.hpp>
-#include <countersign/text.hpp>
+#include "support/helper_process.hpp"
+#include "support/text.hpp"
 
 #include <fcntl.h>
 #include <likwid.h>

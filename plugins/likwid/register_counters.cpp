@@ -1,7 +1,6 @@
 #include "register_counters.hpp"
 
-#include <countersign/text.hpp>
-
+#include "support/text.hpp"
 #include "wraps.hpp"
 
 #include <likwid.h>

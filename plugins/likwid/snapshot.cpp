@@ -1,10 +1,9 @@
 #include "snapshot.hpp"
 
-#include <countersign/affinity.hpp>
-
+#include "cpu_owners.hpp"
 #include "events.hpp"
 #include "register_counters.hpp"
-#include "seats.hpp"
+#include "support/affinity.hpp"
 #include "task_counters.hpp"
 
 #include <algorithm>

@@ -1,10 +1,9 @@
 #include "task_counters.hpp"
 
-#include <countersign/helper_process.hpp>
-#include <countersign/pmus.hpp>
-#include <countersign/text.hpp>
-
 #include "perfmon.hpp"
+#include "support/helper_process.hpp"
+#include "support/pmus.hpp"
+#include "support/text.hpp"
 
 #include <fcntl.h>
 #include <sys/eventfd.h>

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <countersign/files.hpp>
-
 #include "running_counters.hpp"
+#include "support/files.hpp"
 
 #include <sys/types.h>
 

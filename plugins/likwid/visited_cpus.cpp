@@ -1,6 +1,6 @@
 #include "visited_cpus.hpp"
 
-#include <countersign/pmus.hpp>
+#include "support/pmus.hpp"
 
 #include <algorithm>
 #include <numeric>

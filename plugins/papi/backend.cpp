@@ -1,10 +1,11 @@
-#include <countersign/helper_process.hpp>
-#include <countersign/plugin.hpp>
-#include <countersign/pmu_checks.hpp>
-#include <countersign/text.hpp>
-
 #include "event_set.hpp"
 #include "snapshot.hpp"
+#include "support/helper_process.hpp"
+#include "support/installed.hpp"
+#include "support/pmu_checks.hpp"
+#include "support/text.hpp"
+
+#include <countersign/plugin.hpp>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "event_set.hpp"
 
-#include <countersign/helper_process.hpp>
-#include <countersign/pmu_checks.hpp>
+#include "support/helper_process.hpp"
+#include "support/pmu_checks.hpp"
 
 #include <papi.h>
 

@@ -5,11 +5,10 @@
 //   encode NAME                  the registers' values for a preset or a native event
 //   count PRIVILEGE PID NAME...  attaches, and answers each line with count, enabled and running time per event
 
-#include <countersign/affinity.hpp>
-#include <countersign/helper_process.hpp>
-#include <countersign/pmu_checks.hpp>
-
 #include "event_set.hpp"
+#include "support/affinity.hpp"
+#include "support/helper_process.hpp"
+#include "support/pmu_checks.hpp"
 
 #include <papi.h>
 #include <perfmon/pfmlib.h>

@@ -1,8 +1,7 @@
 #include "snapshot.hpp"
 
-#include <countersign/pmu_checks.hpp>
-
 #include "event_set.hpp"
+#include "support/pmu_checks.hpp"
 
 #include <papi.h>
 

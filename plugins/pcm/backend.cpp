@@ -1,8 +1,9 @@
-#include <countersign/plugin.hpp>
-#include <countersign/pmu_checks.hpp>
-#include <countersign/text.hpp>
-
 #include "pcm_raw.hpp"
+#include "support/installed.hpp"
+#include "support/pmu_checks.hpp"
+#include "support/text.hpp"
+
+#include <countersign/plugin.hpp>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <countersign/helper_process.hpp>
+#include "support/helper_process.hpp"
+
 #include <countersign/plan.hpp>
 
 namespace countersign::pcm {

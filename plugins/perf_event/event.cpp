@@ -1,7 +1,7 @@
 #include "event.hpp"
 
-#include <countersign/machine.hpp>
-#include <countersign/text.hpp>
+#include "support/machine.hpp"
+#include "support/text.hpp"
 
 #include <sys/prctl.h>
 

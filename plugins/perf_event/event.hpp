@@ -1,7 +1,8 @@
 #pragma once
 
+#include "support/pmus.hpp"
+
 #include <countersign/backend.hpp>
-#include <countersign/pmus.hpp>
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #include "sample_notes.hpp"
 
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <cmath>
 #include <numeric>

@@ -1,9 +1,8 @@
 #include "trial.hpp"
 
 #include "groups.hpp"
-
-#include <countersign/affinity.hpp>
-#include <countersign/pmu_checks.hpp>
+#include "support/affinity.hpp"
+#include "support/pmu_checks.hpp"
 
 namespace countersign::perf {
 namespace {

@@ -52,6 +52,7 @@ foreach(target countersign_runtime countersign_foreign_markers)
     target_include_directories(${target} SYSTEM PRIVATE ${valgrind_include_roots})
 endforeach()
 
+include_directories(.)
 add_subdirectory(tool)
 countersign_plugin(simulator backend.cpp events.cpp outcome.cpp profile_reader.cpp simulated_run.cpp snapshot.cpp)
 target_include_directories(simulator_plugin SYSTEM PRIVATE ${valgrind_INCLUDE_DIRS})

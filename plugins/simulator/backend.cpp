@@ -1,9 +1,9 @@
-#include <unistd.h>
+#include "events.hpp"
+#include "simulated_run.hpp"
 
 #include <countersign/plugin.hpp>
 
-#include "events.hpp"
-#include "simulated_run.hpp"
+#include <unistd.h>
 
 namespace countersign {
 namespace {

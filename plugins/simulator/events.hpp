@@ -1,8 +1,8 @@
 #pragma once
 
-#include <countersign/plan.hpp>
-
 #include "exchange.hpp"
+
+#include <countersign/plan.hpp>
 
 namespace countersign::sim {
 

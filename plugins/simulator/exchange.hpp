@@ -2,11 +2,11 @@
 
 // What the plugin and its Valgrind tool agree on. They are always built and installed together.
 
-#include <array>
-#include <countersign/simulation.hpp>
-
 #include "model/config.hpp"
 #include "model/counts.hpp"
+#include "support/simulator_requests.hpp"
+
+#include <array>
 
 namespace countersign::sim {
 

@@ -1,8 +1,9 @@
 #include "outcome.hpp"
 
+#include "support/text.hpp"
+#include "support/valgrind_checks.hpp"
+
 #include <algorithm>
-#include <countersign/text.hpp>
-#include <countersign/valgrind_checks.hpp>
 #include <fstream>
 #include <set>
 

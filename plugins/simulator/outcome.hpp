@@ -1,8 +1,8 @@
 #pragma once
 
-#include <countersign/backend.hpp>
-
 #include "exchange.hpp"
+
+#include <countersign/backend.hpp>
 
 namespace countersign::sim {
 

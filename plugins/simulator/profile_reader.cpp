@@ -1,13 +1,13 @@
 #include "profile_reader.hpp"
 
+#include "events.hpp"
+#include "support/files.hpp"
+
 #include <bit>
-#include <countersign/files.hpp>
 #include <cstring>
 #include <fstream>
 #include <map>
 #include <unordered_map>
-
-#include "events.hpp"
 
 namespace countersign::sim {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <countersign/profile.hpp>
-
 #include "exchange.hpp"
+
+#include <countersign/profile.hpp>
 
 namespace countersign::sim {
 

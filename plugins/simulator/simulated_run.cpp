@@ -1,18 +1,20 @@
 #include "simulated_run.hpp"
 
+#include "events.hpp"
+#include "model/vector/vector_set.hpp"
+#include "outcome.hpp"
+#include "profile_reader.hpp"
+#include "support/files.hpp"
+#include "support/installed.hpp"
+#include "support/text.hpp"
+#include "support/valgrind_checks.hpp"
+
+#include <countersign/plugin.hpp>
+
 #include <fcntl.h>
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <countersign/files.hpp>
-#include <countersign/plugin.hpp>
-#include <countersign/text.hpp>
-#include <countersign/valgrind_checks.hpp>
-
-#include "events.hpp"
-#include "model/vector_set.hpp"
-#include "outcome.hpp"
-#include "profile_reader.hpp"
 
 namespace countersign::sim {
 namespace {
@@ -141,7 +143,7 @@ private:
 
 }  // namespace
 
-std::string tool_path() { return install_root() + "/libexec/countersign/simulator"; }
+std::string tool_path() { return helper_path("simulator"); }
 
 std::unique_ptr<Counting> simulated_run(const Plan& plan, bool with_profile) {
     return std::make_unique<SimulatedRun>(plan, with_profile);

@@ -1,7 +1,7 @@
-#include <valgrind.h>
-
 #include "events.hpp"
 #include "simulated_run.hpp"
+
+#include <valgrind.h>
 
 namespace countersign::sim {
 namespace {

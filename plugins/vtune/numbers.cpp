@@ -1,6 +1,6 @@
 #include "numbers.hpp"
 
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <fmt/core.h>
 

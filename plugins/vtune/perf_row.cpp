@@ -1,6 +1,6 @@
 #include "perf_row.hpp"
 
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <cctype>
 

@@ -1,7 +1,6 @@
 #include "perf_core_types.hpp"
 #include "readers.hpp"
-
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <array>

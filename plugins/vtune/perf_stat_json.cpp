@@ -1,6 +1,5 @@
 #include "perf_row.hpp"
-
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

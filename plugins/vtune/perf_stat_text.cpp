@@ -1,6 +1,5 @@
 #include "perf_row.hpp"
-
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "saved_text.hpp"
 
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "vtune_header.hpp"
 
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <cctype>

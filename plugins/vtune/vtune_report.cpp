@@ -1,7 +1,6 @@
 #include "readers.hpp"
+#include "support/text.hpp"
 #include "vtune_rows.hpp"
-
-#include <countersign/text.hpp>
 
 #include <algorithm>
 #include <map>

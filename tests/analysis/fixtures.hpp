@@ -1,9 +1,9 @@
 #pragma once
 
 #include "support/shell.hpp"
+#include "support/text_file.hpp"
 
 #include <countersign/hotspots.hpp>
-#include <countersign/text_file.hpp>
 
 #include <gmock/gmock.h>
 

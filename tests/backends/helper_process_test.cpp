@@ -1,4 +1,4 @@
-#include <countersign/helper_process.hpp>
+#include "support/helper_process.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,5 +1,6 @@
+#include "support/statistics.hpp"
+
 #include <countersign/crosscheck.hpp>
-#include <countersign/statistics.hpp>
 
 #include <gmock/gmock.h>
 

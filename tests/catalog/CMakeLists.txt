@@ -1,6 +1,5 @@
 countersign_tests(catalog check_test.cpp choice_test.cpp commands_test.cpp formula_test.cpp metrics_test.cpp
                   planner_test.cpp under_mock_test.cpp yaml_test.cpp)
-target_include_directories(catalog_tests PRIVATE ${PROJECT_SOURCE_DIR}/core)
 add_dependencies(catalog_tests perf_event_plugin)
 foreach(optional mock_intel countersign_parsed_configs)
     if(TARGET ${optional})

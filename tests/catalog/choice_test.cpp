@@ -1,8 +1,7 @@
+#include "config/cpu_file.hpp"
+#include "config/host.hpp"
 #include "fixture.hpp"
-#include "measure/catalog/heading.hpp"
-#include "measure/catalog/host.hpp"
-
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <rapidcheck.h>
 

@@ -1,4 +1,4 @@
-#include "measure/formula/formula.hpp"
+#include "run/formula/formula.hpp"
 #include "fixture.hpp"
 
 #include <rapidcheck.h>

@@ -1,6 +1,6 @@
 #include "fixture.hpp"
-
-#include <countersign/text.hpp>
+#include "plan/split_events.hpp"
+#include "support/text.hpp"
 
 #include <rapidcheck.h>
 

@@ -1,8 +1,7 @@
+#include "config/descriptions.hpp"
+#include "config/yaml/yaml_copies.hpp"
 #include "fixture.hpp"
-#include "measure/catalog/config.hpp"
-#include "measure/catalog/yaml_copies.hpp"
-
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <filesystem>
 

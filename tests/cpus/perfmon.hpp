@@ -1,8 +1,7 @@
 #pragma once
 
 #include "support/shell.hpp"
-
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <filesystem>
 

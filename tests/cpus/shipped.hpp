@@ -1,6 +1,6 @@
 #pragma once
 
-#include "measure/catalog/library.hpp"
+#include "config/config_files.hpp"
 #include "support/shell.hpp"
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "shipped.hpp"
 
-#include "measure/catalog/events.hpp"
+#include "config/events.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

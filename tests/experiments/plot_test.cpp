@@ -1,5 +1,6 @@
+#include "support/text.hpp"
+
 #include <countersign/plot.hpp>
-#include <countersign/text.hpp>
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>

@@ -4,8 +4,9 @@
 
 #include <set>
 
+#include <countersign/sweep.hpp>
+#include "common/findings.hpp"
 #include "modelled_machine.hpp"
-#include "support/findings.hpp"
 #include "timing/clock_statistics.hpp"
 #include "timing/survey.hpp"
 

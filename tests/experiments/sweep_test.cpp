@@ -1,8 +1,7 @@
-#include <countersign/text.hpp>
+#include "support/shell.hpp"
+#include "support/text.hpp"
 
 #include <gmock/gmock.h>
-
-#include "support/shell.hpp"
 
 namespace countersign {
 namespace {

@@ -1,5 +1,6 @@
+#include "support/files.hpp"
+
 #include <countersign/catalog.hpp>
-#include <countersign/files.hpp>
 
 #include <filesystem>
 #include <fstream>

@@ -1,5 +1,6 @@
 // Whatever an experiment's file holds, reading it ends in a definition or an Error.
-#include <countersign/files.hpp>
+#include "support/files.hpp"
+
 #include <countersign/sweep.hpp>
 
 #include <fstream>

@@ -1,6 +1,7 @@
 // Any file must be refused with an Error, or be imported as a CPU file in which `check` finds no fault.
 // The first byte picks the format, and what follows a form feed is the mapfile.
-#include <countersign/files.hpp>
+#include "support/files.hpp"
+
 #include <countersign/import.hpp>
 
 #include <cstdint>

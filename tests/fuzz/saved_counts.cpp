@@ -1,6 +1,7 @@
 // Any file must give `eval` a run that every report can show, or be refused with an Error.
+#include "support/files.hpp"
+
 #include <countersign/eval.hpp>
-#include <countersign/files.hpp>
 #include <countersign/table.hpp>
 
 #include <cstdint>

@@ -1,6 +1,5 @@
 #include "fixture.hpp"
-
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 namespace countersign::testing {
 namespace {

@@ -1,8 +1,7 @@
 // What goes wrong when a program runs under Valgrind without care.
 
 #include "simulated.hpp"
-
-#include <countersign/machine.hpp>
+#include "support/machine.hpp"
 
 #include <csignal>
 

@@ -1,6 +1,6 @@
 #include "fixture.hpp"
+#include "support/machine.hpp"
 
-#include <countersign/machine.hpp>
 #include <countersign/table.hpp>
 
 #include <rapidcheck.h>

@@ -1,6 +1,5 @@
 #include "fixture.hpp"
-
-#include <countersign/machine.hpp>
+#include "support/machine.hpp"
 
 #include <algorithm>
 

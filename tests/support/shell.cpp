@@ -1,6 +1,5 @@
 #include "support/shell.hpp"
-
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <sys/wait.h>
 

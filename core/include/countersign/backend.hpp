@@ -14,10 +14,6 @@
 
 namespace countersign {
 
-/// Whose work a count covers.
-enum class Scope : std::uint8_t { task, cpu };
-constexpr std::array<std::string_view, 2> names_of(Scope /*tag*/) { return {"task", "cpu"}; }
-
 /// How the core will start the program. A backend may change it before the fork.
 struct Launch {
     /// The file to execute, already found on PATH and checked. A backend that wraps the program replaces it.

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <countersign/geometry.hpp>
+#include <countersign/backend.hpp>
 #include <countersign/run.hpp>
+#include <countersign/schedule.hpp>
 
 #include <functional>
 #include <memory>
@@ -11,67 +12,6 @@
 #include <vector>
 
 namespace countersign {
-
-/// What to count, in the user's words. With all three empty, the default set.
-struct Selection {
-    /// Portable, native or raw names. One that cannot be counted is an error.
-    std::vector<std::string> events;
-    /// What a set asks for and cannot be counted is `unavailable`.
-    std::vector<std::string> sets;
-    /// "NAME=FORMULA", or the name of a known metric.
-    std::vector<std::string> metrics;
-};
-
-struct ScheduleRequest {
-    Selection selection;
-    /// A CPU file's name; empty for this machine's.
-    std::string cpu;
-    Privilege privilege = Privilege::user;
-    /// Run the program once per group, rather than multiplex.
-    bool passes = false;
-    /// The program has markers, which open each counter a second time. Passes leave room for that.
-    bool marked = false;
-    /// A name that nothing knows is uncountable rather than an error, as when another backend may know it.
-    bool allow_unknown = false;
-};
-
-struct UncountableEvent {
-    std::string name;
-    Obstacle why;
-    /// Named in `Selection::events`, rather than needed by a set or a metric.
-    bool named = false;
-    /// It opens, and read 0 for work that must cause it.
-    bool dead = false;
-};
-
-/// An event that adds up more counters than can run together, so that passes count it piece by piece.
-struct SplitEvent {
-    struct Piece {
-        /// The name of an event in one of the passes.
-        std::string name;
-        std::int32_t sign = 1;
-    };
-    std::string name;
-    std::vector<Piece> pieces;
-};
-
-/// A selection, resolved for one CPU and one backend.
-struct Schedule {
-    std::string cpu;
-    /// The caches that the CPU file states.
-    Caches caches;
-    /// They were measured on this machine, so they win over what the system claims.
-    bool caches_measured = false;
-    /// Every event, countable or not, in the order to report them. It may hold "elapsed", which the core measures
-    /// itself and which is in neither of the next two.
-    std::vector<std::string> events;
-    /// One plan per run of the program, with `counters` and `events` filled in. Always at least one.
-    std::vector<Plan> passes;
-    std::vector<SplitEvent> split;
-    std::vector<UncountableEvent> uncountable;
-    MetricRecipes recipes;
-    std::vector<std::string> caveats;
-};
 
 /// What a processor says it is. x86 has a vendor, family, model and stepping; Arm an implementer and a part.
 struct CpuIdentity {
@@ -167,12 +107,5 @@ public:
 private:
     std::shared_ptr<Library> library_;
 };
-
-/// Replaces the readings of each event's pieces, from all passes, by their sum.
-COUNTERSIGN_API void join_pieces(Run& run, std::span<const SplitEvent> events);
-/// Replaces `run.metrics` by evaluating its definitions on each slice of its readings.
-COUNTERSIGN_API void compute_metrics(Run& run);
-/// Each metric's formula with the totals put in, for the whole command and each region.
-[[nodiscard]] COUNTERSIGN_API std::string explain_metrics(const Run& run);
 
 }  // namespace countersign

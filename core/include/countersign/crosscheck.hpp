@@ -1,6 +1,7 @@
 #pragma once
 
 #include <countersign/stat.hpp>
+#include <countersign/table.hpp>
 
 #include <functional>
 #include <string>
@@ -49,8 +50,5 @@ struct Judgement {
 /// For each event and region of `run`, a verdict on each set of backends that count the same thing, and then one on
 /// those that do not. A backend that says in the setting "NAME_omits" what it left out is excused for counting less.
 [[nodiscard]] COUNTERSIGN_API Judgement judge(const Run& run, double tolerance);
-
-/// Each backend's values side by side with their spread, the verdicts with their reasons, and the caveats.
-[[nodiscard]] COUNTERSIGN_API std::string crosscheck_table(const Run& run, bool colour);
 
 }  // namespace countersign

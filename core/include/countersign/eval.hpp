@@ -1,6 +1,7 @@
 #pragma once
 
 #include <countersign/stat.hpp>
+#include <countersign/table.hpp>
 
 #include <string>
 
@@ -21,8 +22,5 @@ struct EvalRequest {
 /// Readings and metrics from saved counts. Each function of a VTune report becomes a region. What the file lacks is
 /// `unavailable`. Throws Error, with file and line, for a file that cannot be read in exactly one way.
 [[nodiscard]] COUNTERSIGN_API Run eval(const EvalRequest& request, const Context& context = {});
-
-/// The totals as `stat` shows them, then the metrics of the `most_functions` functions with the most cycles.
-[[nodiscard]] COUNTERSIGN_API std::string eval_table(const Run& run, bool colour, std::size_t most_functions = 20);
 
 }  // namespace countersign

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <countersign/catalog.hpp>
 #include <countersign/plot.hpp>
 #include <countersign/run.hpp>
 
@@ -18,10 +17,6 @@ namespace countersign {
 /// One row per point of a curve, finding and caveat, with a column for each parameter.
 [[nodiscard]] COUNTERSIGN_API std::string experiment_csv(const Run& run);
 
-/// The caches that a probe found. Ways that it could not see are the system's claim; unsure inner levels are left out.
-[[nodiscard]] COUNTERSIGN_API Caches probed_caches(const Run& probe);
-/// A CPU file for this machine that lays a probe's caches, latencies and frequency over the file `catalog` has for it.
-[[nodiscard]] COUNTERSIGN_API std::string probed_cpu_file(const Run& probe, const Catalog& catalog);
 /// "--D1=32768,8,64 --LL=...", with the last level's ways adjusted to the power-of-two sets that Cachegrind needs.
 /// A level that the probe did not find has no flag.
 [[nodiscard]] COUNTERSIGN_API std::string cachegrind_flags(const Run& probe);

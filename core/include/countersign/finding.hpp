@@ -16,6 +16,9 @@ constexpr std::array<std::string_view, 3> names_of(Confidence /*tag*/) { return 
 /// One value, as text, for each of some of an experiment's parameters.
 using Setting = std::map<std::string, std::string>;
 
+/// "n=256 tile=32".
+[[nodiscard]] COUNTERSIGN_API std::string setting_text(const Setting& setting);
+
 /// What an experiment concludes. An inconclusive finding has no value, and `reason` says why.
 struct Finding : Value {
     std::string name;

@@ -16,6 +16,10 @@ namespace countersign {
 enum class Privilege : std::uint8_t { user, user_and_kernel, kernel };
 constexpr std::array<std::string_view, 3> names_of(Privilege /*tag*/) { return {"user", "user+kernel", "kernel"}; }
 
+/// Whose work a count covers.
+enum class Scope : std::uint8_t { task, cpu };
+constexpr std::array<std::string_view, 2> names_of(Scope /*tag*/) { return {"task", "cpu"}; }
+
 /// How to program a hardware counter, as perf_event's raw `config` and `config1`.
 struct Encoding {
     std::uint64_t config = 0;

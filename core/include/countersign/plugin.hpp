@@ -23,9 +23,6 @@ struct PluginDescriptor {
     std::unique_ptr<Experiment> (*make_experiment)();
 };
 
-/// The installed tree's root, found from this library's own path so that the tree can be moved.
-[[nodiscard]] COUNTERSIGN_API std::string install_root();
-
 /// Finds and loads plugins, each at most once. Plugins are never unloaded. Safe to use from several threads.
 class COUNTERSIGN_API Plugins {
 public:

@@ -15,7 +15,4 @@ struct RecordRequest : StatRequest {
 /// and hardware samples the deepest level of misses that it can count.
 [[nodiscard]] COUNTERSIGN_API Run record(RecordRequest request, const Context& context = {});
 
-/// Names the addresses in `profile` from the files that it lists, and sets the sites and objects of `run`.
-COUNTERSIGN_API void add_profile(Run& run, const Plan& plan, const Profile& profile);
-
 }  // namespace countersign

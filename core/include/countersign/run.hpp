@@ -1,8 +1,8 @@
 #pragma once
 
-#include <countersign/backend.hpp>
 #include <countersign/finding.hpp>
 #include <countersign/metric.hpp>
+#include <countersign/plan.hpp>
 #include <countersign/site.hpp>
 #include <countersign/verdict.hpp>
 
@@ -160,5 +160,13 @@ struct Run : MetricRecipes, AnalysisResults, ExperimentResults {
 /// Folds repeats of one measurement into one run: each reading becomes the median and keeps its samples. Metrics are
 /// left to `compute_metrics`. The runs may come from several backends, and from passes that counted different events.
 [[nodiscard]] COUNTERSIGN_API Run combine_repeats(std::vector<Run> repeats);
+
+/// Replaces `run.metrics` by evaluating its definitions on each slice of its readings.
+COUNTERSIGN_API void compute_metrics(Run& run);
+/// Each metric's formula with the totals put in, for the whole command and each region.
+[[nodiscard]] COUNTERSIGN_API std::string explain_metrics(const Run& run);
+
+/// The caches that a probe found. Ways that it could not see are the system's claim; unsure inner levels are left out.
+[[nodiscard]] COUNTERSIGN_API Caches probed_caches(const Run& probe);
 
 }  // namespace countersign

@@ -2,7 +2,6 @@
 
 #include <countersign/catalog.hpp>
 #include <countersign/plugin.hpp>
-#include <countersign/repeatable_input.hpp>
 #include <countersign/run.hpp>
 
 #include <atomic>
@@ -38,6 +37,8 @@ private:
     std::atomic<std::uint64_t> pending_signals_{0};
     std::atomic<int> wake_descriptor_{-1};
 };
+
+class RepeatableInput;
 
 /// A program to run.
 struct Command {

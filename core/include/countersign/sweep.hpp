@@ -16,9 +16,6 @@ struct Parameter {
     std::vector<std::string> values;
 };
 
-/// "n=256 tile=32".
-[[nodiscard]] COUNTERSIGN_API std::string setting_text(const Setting& setting);
-
 /// What an experiment's YAML file says. In `command`, `environment` and `cache`, "{NAME}" stands for a parameter.
 struct ExperimentDefinition {
     std::string name;
@@ -75,5 +72,8 @@ struct SweepOptions {
 /// Runs every combination of the parameters through every backend. After an interrupt, returns the finished points.
 [[nodiscard]] COUNTERSIGN_API Run run_experiment(const ExperimentDefinition& definition,
                                                  const SweepOptions& options = {}, const Context& context = {});
+
+/// A CPU file for this machine that lays a probe's caches, latencies and frequency over the file `catalog` has for it.
+[[nodiscard]] COUNTERSIGN_API std::string probed_cpu_file(const Run& probe, const Catalog& catalog);
 
 }  // namespace countersign

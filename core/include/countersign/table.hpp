@@ -44,6 +44,10 @@ struct COUNTERSIGN_API Table {
 
 /// `stat`'s report: the command, readings and metrics by cache level, regions, and then `caveats_text`.
 [[nodiscard]] COUNTERSIGN_API std::string stat_table(const Run& run, bool colour);
+/// Each backend's values side by side with their spread, the verdicts with their reasons, and the caveats.
+[[nodiscard]] COUNTERSIGN_API std::string crosscheck_table(const Run& run, bool colour);
+/// The totals as `stat` shows them, then the metrics of the `most_functions` functions with the most cycles.
+[[nodiscard]] COUNTERSIGN_API std::string eval_table(const Run& run, bool colour, std::size_t most_functions = 20);
 /// One line per interval of a timeline, with a column per event and metric.
 [[nodiscard]] COUNTERSIGN_API std::string interval_lines(const Run& run, bool with_header, bool colour);
 /// The run's caveats, a line each. Every report prints them.

@@ -1,7 +1,8 @@
-#include <countersign/crosscheck.hpp>
-#include <countersign/text.hpp>
-
+#include "measure/stat/repeatable_input.hpp"
 #include "rounds.hpp"
+#include "support/text.hpp"
+
+#include <countersign/crosscheck.hpp>
 
 #include <fmt/core.h>
 #include <sched.h>

@@ -1,8 +1,8 @@
-#include <countersign/crosscheck.hpp>
-#include <countersign/statistics.hpp>
-#include <countersign/text.hpp>
-
 #include "rank_test.hpp"
+#include "support/statistics.hpp"
+#include "support/text.hpp"
+
+#include <countersign/crosscheck.hpp>
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "entrant.hpp"
-#include "stragglers.hpp"
+#include "checked_backend.hpp"
+#include "leftover_processes.hpp"
 
 namespace countersign {
 

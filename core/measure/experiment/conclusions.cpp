@@ -1,6 +1,6 @@
 #include "conclusions.hpp"
 
-#include <countersign/statistics.hpp>
+#include "support/statistics.hpp"
 
 #include <fmt/format.h>
 

@@ -1,9 +1,9 @@
-#include <countersign/machine.hpp>
-#include <countersign/sweep.hpp>
-#include <countersign/text.hpp>
-
-#include "measure/catalog/yaml.hpp"
+#include "config/yaml/yaml.hpp"
 #include "parameters.hpp"
+#include "support/machine.hpp"
+#include "support/text.hpp"
+
+#include <countersign/sweep.hpp>
 
 #include <fmt/format.h>
 

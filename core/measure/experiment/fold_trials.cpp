@@ -1,7 +1,6 @@
-#include <countersign/statistics.hpp>
-
 #include "conclusions.hpp"
 #include "parameters.hpp"
+#include "support/statistics.hpp"
 #include "trial.hpp"
 
 #include <fmt/format.h>

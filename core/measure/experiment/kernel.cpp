@@ -1,9 +1,10 @@
 #include "kernel.hpp"
 
-#include <countersign/affinity.hpp>
-#include <countersign/files.hpp>
-#include <countersign/machine.hpp>
-#include <countersign/text.hpp>
+#include "support/affinity.hpp"
+#include "support/files.hpp"
+#include "support/installed.hpp"
+#include "support/machine.hpp"
+#include "support/text.hpp"
 
 #include <fmt/format.h>
 
@@ -68,7 +69,7 @@ Run run_timing_kernel(const Kernel& kernel, const KernelInput& input, const std:
     return std::async(std::launch::async, pinned).get();
 }
 
-std::string kernel_host() { return install_root() + "/libexec/countersign/countersign-kernel"; }
+std::string kernel_host() { return helper_path("countersign-kernel"); }
 
 Run run_counting_kernel(const ExperimentDefinition& definition, const KernelInput& input, StatRequest request,
                         const Context& context) {

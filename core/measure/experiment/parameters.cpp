@@ -1,6 +1,6 @@
 #include "parameters.hpp"
 
-#include <countersign/text.hpp>
+#include "support/text.hpp"
 
 #include <fmt/format.h>
 
@@ -57,12 +57,6 @@ std::string substituted(const std::string& text, const Setting& setting) {
 }
 
 }  // namespace sweep
-
-std::string setting_text(const Setting& setting) {
-    std::vector<std::string> assignments;
-    for (const auto& [name, value] : setting) assignments.push_back(name + '=' + value);
-    return joined(assignments, " ");
-}
 
 void ExperimentDefinition::set_parameter(const std::string& assignment) {
     const std::size_t equals = assignment.find('=');

@@ -1,8 +1,7 @@
-#include <countersign/machine.hpp>
-#include <countersign/text.hpp>
-
 #include "kernel.hpp"
 #include "parameters.hpp"
+#include "support/machine.hpp"
+#include "support/text.hpp"
 #include "trial.hpp"
 
 #include <fmt/format.h>

@@ -1,4 +1,5 @@
 #include "measure/stat/pass.hpp"
+#include "measure/stat/repeatable_input.hpp"
 #include "parameters.hpp"
 #include "trial.hpp"
 

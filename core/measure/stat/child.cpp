@@ -1,7 +1,8 @@
 #include "child.hpp"
 
-#include <countersign/affinity.hpp>
-#include <countersign/text.hpp>
+#include "repeatable_input.hpp"
+#include "support/affinity.hpp"
+#include "support/text.hpp"
 
 #include <fcntl.h>
 #include <sys/prctl.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "measure/region_reader.hpp"
+#include "measure/regions/region_reader.hpp"
 
 #include <countersign/backend.hpp>
 

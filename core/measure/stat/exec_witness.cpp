@@ -1,8 +1,7 @@
 #include "exec_witness.hpp"
 
-#include "measure/command_search.hpp"
-
-#include <countersign/pmus.hpp>
+#include "measure/regions/command_search.hpp"
+#include "support/pmus.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "model_caches.hpp"
 
-#include <countersign/machine.hpp>
+#include "support/machine.hpp"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,6 @@
+#include "support/text.hpp"
+
 #include <countersign/stat.hpp>
-#include <countersign/text.hpp>
 
 #include <sys/utsname.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include <countersign/repeatable_input.hpp>
+#include "repeatable_input.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,11 +1,13 @@
-#include <countersign/machine.hpp>
-#include <countersign/stat.hpp>
-
 #include "child.hpp"
 #include "choice.hpp"
-#include "measure/foreign_markers.hpp"
+#include "measure/regions/foreign_markers.hpp"
 #include "model_caches.hpp"
 #include "pass.hpp"
+#include "plan/split_events.hpp"
+#include "repeatable_input.hpp"
+#include "support/machine.hpp"
+
+#include <countersign/stat.hpp>
 
 #include <fmt/core.h>
 #include <sys/utsname.h>

@@ -1,7 +1,7 @@
 #include "tally_rows.hpp"
 
-#include <countersign/machine.hpp>
-#include <countersign/pmus.hpp>
+#include "support/machine.hpp"
+#include "support/pmus.hpp"
 
 #include <algorithm>
 

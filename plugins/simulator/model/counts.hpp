@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
-
 #include "storage.hpp"
+
+#include <array>
 
 namespace countersign::sim {
 

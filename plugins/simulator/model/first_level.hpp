@@ -1,8 +1,8 @@
 #pragma once
 
-#include <optional>
+#include "model/vector/hinted_first_level.hpp"
 
-#include "hinted_first_level.hpp"
+#include <optional>
 
 namespace countersign::sim {
 

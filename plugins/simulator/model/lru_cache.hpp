@@ -1,10 +1,10 @@
 #pragma once
 
+#include "model/vector/vector_set.hpp"
+#include "trace.hpp"
+
 #include <algorithm>
 #include <bit>
-
-#include "trace.hpp"
-#include "vector_set.hpp"
 
 namespace countersign::sim {
 

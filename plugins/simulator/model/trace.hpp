@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
-
 #include "config.hpp"
 #include "counts.hpp"
+
+#include <array>
 
 namespace countersign::sim {
 

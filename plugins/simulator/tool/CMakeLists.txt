@@ -1,6 +1,6 @@
 # A Valgrind tool is a static program with no C library, linked at the address that Valgrind keeps for it.
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(simulator_tool ${sources})
 set_target_properties(simulator_tool PROPERTIES OUTPUT_NAME simulator POSITION_INDEPENDENT_CODE OFF)
 countersign_place(simulator_tool libexec/countersign)

@@ -1,10 +1,10 @@
 #include "elf_file.hpp"
 
+#include "system.hpp"
+
 #include <linux/fcntl.h>
 #include <linux/fs.h>
 #include <linux/mman.h>
-
-#include "system.hpp"
 
 namespace countersign::sim {
 

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "model/storage.hpp"
+
 #include <elf.h>
 
 #include <span>
-
-#include "../model/storage.hpp"
 
 namespace countersign::sim {
 

@@ -1,14 +1,14 @@
 // countersign's Valgrind tool: it records a program's accesses and runs them through the cache model.
 
-#include <linux/fcntl.h>
-
-#include "allocations.hpp"
-#include "instrument.hpp"
-#include "internals.hpp"
-#include "modules.hpp"
 #include "process.hpp"
-#include "recorder.hpp"
 #include "system.hpp"
+#include "tool/attribute/allocations.hpp"
+#include "tool/attribute/modules.hpp"
+#include "tool/pipeline/recorder.hpp"
+#include "tool/translate/instrument.hpp"
+#include "tool/valgrind/internals.hpp"
+
+#include <linux/fcntl.h>
 
 namespace countersign::sim {
 namespace {

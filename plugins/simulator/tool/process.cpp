@@ -1,15 +1,15 @@
 #include "process.hpp"
 
-#include <unistd.h>
-
-#include "allocations.hpp"
-#include "attribution.hpp"
 #include "elf_file.hpp"
-#include "internals.hpp"
-#include "pipeline.hpp"
-#include "recorder.hpp"
 #include "system.hpp"
-#include "x86.hpp"
+#include "tool/arch/instruction.hpp"
+#include "tool/attribute/allocations.hpp"
+#include "tool/attribute/attribution.hpp"
+#include "tool/pipeline/pipeline.hpp"
+#include "tool/pipeline/recorder.hpp"
+#include "tool/valgrind/internals.hpp"
+
+#include <unistd.h>
 
 namespace countersign::sim {
 namespace {

@@ -2,8 +2,8 @@
 
 // The life of a simulated process: forks, execs, threads, and whatever it does that limits the counts.
 
-#include "../model/storage.hpp"
-#include "valgrind.hpp"
+#include "model/storage.hpp"
+#include "tool/valgrind/public_api.hpp"
 
 namespace countersign::sim {
 

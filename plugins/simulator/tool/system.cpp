@@ -1,10 +1,10 @@
 #include "system.hpp"
 
+#include "tool/valgrind/public_api.hpp"
+
 #include <linux/fcntl.h>
 #include <linux/mman.h>
 #include <linux/sched.h>
-
-#include "valgrind.hpp"
 
 namespace countersign::sim {
 namespace {

@@ -2,12 +2,12 @@
 
 // The kernel, without a C library. Unlike Valgrind's own services, these may be used from the model's thread.
 
+#include "exchange.hpp"
+
 #include <sys/syscall.h>
 
 #include <atomic>
 #include <type_traits>
-
-#include "../exchange.hpp"
 
 namespace countersign::sim {
 

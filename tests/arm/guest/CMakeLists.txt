@@ -4,18 +4,17 @@ project(countersign_arm_tests LANGUAGES C CXX)
 
 set(COUNTERSIGN_BATCH_SIZE 40 CACHE STRING "")
 add_subdirectory(../../.. product EXCLUDE_FROM_ALL)
-# To keep the build short: only what runs inside a measured program is optimised, and only `record` is analysis.
+# To keep the build short: only what runs inside a measured program is optimised, and the importers are left out.
 target_compile_options(countersign_measure PRIVATE -O0)
-target_compile_options(countersign_analysis PRIVATE -O0)
-get_target_property(analysis_sources countersign_analysis SOURCES)
-list(FILTER analysis_sources INCLUDE REGEX "/analysis/(symbols/|report/hotspots|table.cpp)")
-set_target_properties(countersign_analysis PROPERTIES SOURCES "${analysis_sources}")
+get_target_property(measure_sources countersign_measure SOURCES)
+list(FILTER measure_sources EXCLUDE REGEX "/core/config/import/")
+set_target_properties(countersign_measure PROPERTIES SOURCES "${measure_sources}")
 
 find_package(GTest REQUIRED)
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(arm_tests boot.cpp ${tests})
 target_compile_options(arm_tests PRIVATE -O0)
-target_link_libraries(arm_tests PRIVATE countersign::core countersign_warnings GTest::gtest)
+target_link_libraries(arm_tests PRIVATE countersign::measure countersign_warnings GTest::gtest)
 add_dependencies(arm_tests perf_event_plugin)
 
 add_executable(arm_loop loop.cpp)

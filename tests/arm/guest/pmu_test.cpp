@@ -1,5 +1,6 @@
+#include "support/files.hpp"
+
 #include <countersign/countersign.hpp>
-#include <countersign/files.hpp>
 #include <countersign/record.hpp>
 
 #include <gtest/gtest.h>

@@ -1,0 +1,117 @@
+#include "host.hpp"
+#include "name_scope.hpp"
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+namespace countersign {
+namespace {
+
+std::string encoding_of(const Resolution& resolution) {
+    Plan plan;
+    PlannedEvent event;
+    for (const NativeTerm& term : resolution.terms) {
+        if (!term.event.unavailable.empty()) return "unavailable: " + term.event.unavailable;
+        event.terms.push_back({static_cast<std::uint32_t>(plan.counters.size()), term.sign});
+        plan.counters.push_back({.encoding = term.encoding});
+    }
+    return encoding_text(event, plan);
+}
+
+CatalogEntry portable_entry(const PortableEvent& event, const CpuDescription& cpu) {
+    static constexpr std::array<const char*, 4> without_mapping{"no mapping", "the kernel's count", "the clock",
+                                                                "simulator only"};
+    const Resolution resolution = resolve_event(cpu, EventSpelling{event.name});
+    CatalogEntry entry{
+        .name = std::string{event.name}, .kind = "portable", .description = std::string{event.description}};
+    for (const NativeTerm& term : resolution.terms) {
+        if (!entry.definition.empty()) entry.definition += term.sign < 0 ? " - " : " + ";
+        entry.definition +=
+            term.encoding.pmu.empty() ? term.event.name : term.encoding.pmu + '/' + term.event.name + '/';
+    }
+    if (resolution.obstacle) entry.definition = "unavailable";
+    if (!resolution.known()) entry.definition = without_mapping.at(static_cast<std::size_t>(event.source));
+    if (resolution.obstacle) entry.description += "; " + resolution.obstacle->reason;
+    if (!resolution.meaning.empty()) entry.description += "; here: " + resolution.meaning;
+    return entry;
+}
+
+}  // namespace
+
+std::vector<CatalogEntry> Catalog::cpus() const {
+    const auto lock = library_->lock();
+    const Heading* host = library_->host_files().front();
+    std::vector<CatalogEntry> entries;
+    std::set<std::string> seen;
+    for (const Heading& heading : library_->headings()) {
+        if (!heading.fault.empty()) throw Error{heading.fault};
+        if (!seen.insert(lower_case(heading.name)).second && &heading != host) continue;
+        std::vector<std::string> matches;
+        for (const CpuMatch& match : heading.matches()) matches.push_back(text_of(match));
+        entries.push_back({heading.name, &heading == host ? "this machine" : "",
+                           Yaml::load(heading.path).text_at("description"), joined(matches, ", "), heading.path});
+    }
+    std::ranges::stable_sort(entries, {}, &CatalogEntry::name);
+    return entries;
+}
+
+std::vector<CatalogEntry> Catalog::experiments() const {
+    std::map<std::string, std::string> paths;
+    for (const std::string& folder : folders())
+        for (const std::string& path : yaml_files_in(folder + "/experiments"))
+            paths.try_emplace(std::filesystem::path{path}.stem(), path);
+    std::vector<CatalogEntry> entries;
+    entries.reserve(paths.size());
+    for (const auto& [name, path] : paths)
+        entries.push_back({.name = name, .description = Yaml::load(path).text_at("description"), .file = path});
+    return entries;
+}
+
+std::vector<CatalogEntry> Catalog::events(const std::string& cpu) const {
+    const auto lock = library_->lock();
+    const CpuDescription& description = library_->cpu(library_->chosen(cpu));
+    std::vector<CatalogEntry> entries;
+    for (const PortableEvent& event : portable_events()) entries.push_back(portable_entry(event, description));
+    std::map<std::string, CatalogEntry> natives;
+    const auto add = [&](const std::string& name, const std::string& text, const Place& place) {
+        natives.try_emplace(lower_case(name), name, "native", text,
+                            encoding_of(resolve_event(description, EventSpelling{name})), *place.file);
+    };
+    for (const CoreType& type : description.core_types) {
+        for (const auto& [key, event] : type.events) add(event.name, event.description, event.place);
+        for (const auto& [key, alias] : type.aliases)
+            add(alias.name, "another name for " + alias.terms.front().name, alias.place);
+    }
+    for (auto& [key, entry] : natives) entries.push_back(std::move(entry));
+    return entries;
+}
+
+std::vector<CatalogEntry> Catalog::metrics(const std::string& cpu) const {
+    const auto lock = library_->lock();
+    const Vocabulary general{*library_, library_->chosen(cpu), CountSource::hardware};
+    std::vector<CatalogEntry> entries;
+    for (const std::string& name : general.metric_names()) {
+        const MetricEntry metric = *Vocabulary{general}.find_metric(name);
+        entries.push_back({name, std::string{name_of(metric.kind.value_or(MetricKind::number))},
+                           metric.description.value_or(""), metric.formula.value_or("no formula for this CPU"),
+                           *metric.place.file});
+    }
+    return entries;
+}
+
+std::vector<CatalogEntry> Catalog::sets(const std::string& cpu) const {
+    const auto lock = library_->lock();
+    std::vector<CatalogEntry> entries;
+    for (const SetDescription* set : Vocabulary{*library_, library_->chosen(cpu), CountSource::hardware}.sets()) {
+        std::vector<std::string> members;
+        for (const auto* list : {&set->events, &set->metrics})
+            for (const SetMember& member : *list) members.push_back(member.name);
+        entries.push_back({set->name, "", set->description, joined(members, ", "), *set->place.file});
+    }
+    std::ranges::sort(entries, {}, &CatalogEntry::name);
+    return entries;
+}
+
+}  // namespace countersign

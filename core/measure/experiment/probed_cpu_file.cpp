@@ -1,0 +1,35 @@
+#include "run/findings.hpp"
+
+#include <countersign/sweep.hpp>
+
+#include <fmt/core.h>
+
+namespace countersign {
+
+std::string probed_cpu_file(const Run& probe, const Catalog& catalog) {
+    const Caches caches = probed_caches(probe);
+    if (!caches.l1d)
+        throw Error{"the probe is not sure even of L1, so there is nothing to save; try again on an idle machine"};
+    const std::string base = catalog.unmeasured_host_cpu();
+    std::string text = fmt::format(
+        "# Written by `countersign probe`. The last level's size is what one core could use; its ways were not "
+        "measured.\n"
+        "cpu: {0}-probed\ndescription: This machine's caches and latencies, by timing\nextends: {0}\nmatch: "
+        "{1}\nmeasured: true\n",
+        base, match_text(host_identity()));
+    if (const auto hz = found_value(probe, "core_frequency", Confidence::low))
+        text += fmt::format("frequency: {:.2f} GHz\n", *hz / 1e9);
+    text += "caches:\n";
+    for_each_field<Caches>([&](const auto& level) {
+        if (const auto& cache = caches.*level.member)
+            text += fmt::format("  {}: {{size: {}, ways: {}, line: {}}}\n", level.key, format_size(cache->size_bytes),
+                                cache->ways, cache->line_bytes);
+    });
+    text += "latencies:\n";
+    for (const std::string level : {"l1d", "l2", "llc", "memory"})
+        if (const auto cycles = found_value(probe, level + ".latency", Confidence::low))
+            text += fmt::format("  {}: {:.0f} cycles\n", level, *cycles);
+    return text;
+}
+
+}  // namespace countersign

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "config/resolved_selection.hpp"
+#include "liveness.hpp"
+#include "packing.hpp"
+
+namespace countersign {
+
+inline constexpr const char* no_counter_reason = "none of the counters that can count it is free";
+
+/// One counter's part in an event, and what it asks of the PMU.
+struct Part {
+    Counter counter;
+    Demand demand;
+    /// 0 for a group's leader that the event only needs beside it.
+    std::int32_t sign = 1;
+    /// The kernel counts it without the PMU.
+    bool software = false;
+    /// Known work can show whether it counts.
+    bool can_be_tried = false;
+};
+
+/// How one backend would count an event, or why it cannot.
+struct EventParts {
+    std::vector<Part> parts;
+    std::string meaning;
+    std::optional<Obstacle> obstacle;
+    /// These are as in `UncountableEvent` and `PlannedEvent`.
+    bool dead = false;
+    bool unproven = false;
+};
+
+/// Finds the counters behind events for one backend, and what its PMUs can hold.
+class PartFinder {
+public:
+    PartFinder(const Wishes& wishes, Library& library, const ScheduleRequest& request, const CounterBackend& backend,
+               const Liveness& liveness);
+
+    /// Throws Error if nothing knows an event that must be known.
+    [[nodiscard]] EventParts parts_of(const WantedEvent& event);
+    [[nodiscard]] std::vector<Budget> budgets();
+    /// What limits the counts of the events found so far.
+    [[nodiscard]] const std::vector<std::string>& caveats() const { return caveats_; }
+
+private:
+    /// The CPU file, with the core types that this machine has.
+    const CpuDescription& cpu();
+    /// The machine is not hybrid, whatever its CPU file allows for.
+    [[nodiscard]] bool has_one_pmu();
+    EventParts untried_parts_of(const WantedEvent& event);
+    [[nodiscard]] bool is_dead(const WantedEvent& event, const std::vector<Part>& parts);
+    EventParts by_name(const WantedEvent& event, const EventSpelling& spelling);
+    EventParts by_encoding(const WantedEvent& event, const Resolution& resolution);
+    [[nodiscard]] Part part_of(const NativeTerm& term);
+    void add_caveats(const WantedEvent& event, const Resolution& resolution);
+
+    const Wishes& wishes_;
+    Library& library_;
+    const ScheduleRequest& request_;
+    const CounterBackend& backend_;
+    const Liveness& liveness_;
+    Traits traits_;
+    std::optional<CpuDescription> narrowed_cpu_;
+    std::vector<std::string> caveats_;
+    std::set<std::string> caveats_given_;
+};
+
+/// Resolves `wishes` for a backend, divides the counters into groups and passes, and tries them.
+[[nodiscard]] Schedule plan_schedule(const Wishes& wishes, Library& library, const ScheduleRequest& request,
+                                     const CounterBackend& backend);
+
+}  // namespace countersign

@@ -1,0 +1,147 @@
+#include "run/json_writer.hpp"
+#include "support/text.hpp"
+
+#include <countersign/diff.hpp>
+#include <countersign/table.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace countersign {
+namespace {
+
+std::string compared_value(const Change& change, const std::optional<double>& value) {
+    if (!value) return "-";
+    if (change.per_call || *value != std::floor(*value)) return format_metric(*value, MetricKind::number);
+    return format_reading({{}, Value::of(*value, Quality::counted), change.event});
+}
+
+Cell judgement_cell(const Change& change) {
+    constexpr std::array tones{Tone::faint, Tone::good, Tone::bad,   Tone::warning,
+                               Tone::faint, Tone::bad,  Tone::faint, Tone::faint};
+    std::string text{name_of(change.judgement)};
+    std::ranges::replace(text, '_', ' ');
+    if (!change.reason.empty()) text += " (" + change.reason + ')';
+    return {text, tones.at(static_cast<std::size_t>(change.judgement))};
+}
+
+Table changes_table(const Diff& diff) {
+    const bool several_backends = std::ranges::any_of(
+        diff.changes, [&](const Change& change) { return change.backend != diff.changes.front().backend; });
+    Table table{.alignment = "llrrrl", .header = {"where", "event", "old", "new", "change", "verdict"}};
+    for (const Change& change : diff.changes) {
+        if (change.judgement == Ruling::unavailable) continue;
+        const Cell verdict = judgement_cell(change);
+        std::string growth =
+            change.old_value && change.new_value ? format_change(*change.old_value, *change.new_value) : "-";
+        if (change.spread > 0) growth += fmt::format(" ±{:.2f}%", 100 * change.spread);
+        table.rows.push_back({{change.region.value_or("total") + (change.per_call ? ", per call" : "")},
+                              {change.event + (several_backends ? " (" + change.backend + ')' : "")},
+                              {compared_value(change, change.old_value)},
+                              {compared_value(change, change.new_value)},
+                              {growth, verdict.tone},
+                              verdict});
+    }
+    return table;
+}
+
+Table function_changes_table(const Diff& diff) {
+    Table table{.alignment = "lrrrl", .header = {"event", "old", "new", "change", "function"}};
+    for (const FunctionChange& change : diff.functions)
+        table.rows.push_back({{change.event},
+                              {format_count(change.old_value)},
+                              {format_count(change.new_value)},
+                              {format_change(change.old_value, change.new_value),
+                               change.new_value > change.old_value ? Tone::bad : Tone::good},
+                              {change.function}});
+    return table;
+}
+
+std::string gate_summary(const Diff& diff) {
+    return fmt::format("{} the gate of {:g}%", diff.failures.empty() ? "Passed" : "Failed", 100 * *diff.fail_above);
+}
+
+/// Keeps names from becoming markup, links or mentions.
+std::string markdown_text(std::string_view text) {
+    const std::string plain = printable(text);
+    const auto is_word = [&](std::size_t i) {
+        return i < plain.size() && std::isalnum(static_cast<unsigned char>(plain[i])) != 0;
+    };
+    std::string escaped;
+    for (std::size_t i = 0; i < plain.size(); ++i) {
+        const bool is_inside_word = plain[i] == '_' && is_word(i - 1) && is_word(i + 1);
+        if (std::string_view{"\\`*_[]<>|~&$"}.find(plain[i]) != std::string_view::npos && !is_inside_word)
+            escaped += '\\';
+        escaped += plain[i];
+        if (plain[i] == '@' || plain[i] == '#') escaped += "&#8203;";
+    }
+    return escaped;
+}
+
+std::string markdown_table(const Table& table) {
+    if (table.rows.empty()) return {};
+    std::string text = "\n| " + joined(table.header, " | ") + " |\n|";
+    for (const char side : table.alignment) text += side == 'r' ? "--:|" : "---|";
+    for (const std::vector<Cell>& row : table.rows) {
+        text += "\n|";
+        for (const Cell& cell : row)
+            text += fmt::format(" {0}{1}{0} |", cell.tone == Tone::bad ? "**" : "", markdown_text(trimmed(cell.text)));
+    }
+    return text + '\n';
+}
+
+}  // namespace
+
+std::string diff_table(const Diff& diff, bool colour) {
+    std::string text = changes_table(diff).text(colour);
+    if (!diff.functions.empty()) text += '\n' + function_changes_table(diff).text(colour);
+    Run noted;
+    noted.caveats = diff.caveats;
+    if (!diff.caveats.empty()) text += '\n' + caveats_text(noted, colour);
+    if (!diff.fail_above) return text;
+    text += '\n' + toned(gate_summary(diff), diff.failures.empty() ? Tone::good : Tone::bad, colour) + '\n';
+    for (const std::string& failure : diff.failures) text += "  " + printable(failure) + '\n';
+    return text;
+}
+
+std::string diff_markdown(const Diff& diff) {
+    std::string text = "### countersign: " + (diff.fail_above ? gate_summary(diff) : "Changes") + '\n';
+    if (!diff.failures.empty()) text += '\n';
+    for (const std::string& failure : diff.failures) text += "- " + markdown_text(failure) + '\n';
+    text += markdown_table(changes_table(diff)) + markdown_table(function_changes_table(diff));
+    for (const std::string& caveat : diff.caveats) text += "\n> Caveat: " + markdown_text(caveat) + '\n';
+    return text;
+}
+
+std::string to_csv(const Diff& diff) {
+    const auto number = [](const std::optional<double>& value) { return value ? fmt::format("{}", *value) : ""; };
+    Table table{.header = {"backend", "region", "function", "event", "old", "new", "per_call", "judgement", "reason"}};
+    for (const Change& change : diff.changes)
+        table.rows.push_back({{change.backend},
+                              {change.region.value_or("")},
+                              {},
+                              {change.event},
+                              {number(change.old_value)},
+                              {number(change.new_value)},
+                              {change.per_call ? "true" : "false"},
+                              {std::string{name_of(change.judgement)}},
+                              {change.reason}});
+    for (const FunctionChange& change : diff.functions)
+        table.rows.push_back({{},
+                              {},
+                              {change.function},
+                              {change.event},
+                              {number(change.old_value)},
+                              {number(change.new_value)},
+                              {},
+                              {},
+                              {}});
+    for (const auto& [kind, lines] : {std::pair{"failure", &diff.failures}, std::pair{"caveat", &diff.caveats}})
+        for (const std::string& line : *lines) table.rows.push_back({{}, {}, {}, {}, {}, {}, {}, {kind}, {line}});
+    return table.csv();
+}
+
+std::string to_json(const Diff& diff) { return JsonWriter::text_of(diff); }
+
+}  // namespace countersign

@@ -1,0 +1,187 @@
+#include "markup.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+namespace countersign::report {
+namespace {
+
+/// A table holds this many of the largest rows by each of its columns, so sorting never hides a leader.
+constexpr std::size_t rows_per_column = 250;
+constexpr std::size_t most_cards = 3;
+constexpr double least_card_share = 0.05;
+
+/// By row and numeric column.
+using Values = std::vector<std::vector<double>>;
+
+class HotspotSections {
+public:
+    HotspotSections(const Run& run, const std::string& ranking)
+        : run_{run}, columns_{run, ranking}, site_values_{values_of(run.sites)} {
+        for (const SourceExcerpt& excerpt : run.sources)
+            for (std::uint32_t i = 0; i < excerpt.lines.size(); ++i)
+                lines_.try_emplace({excerpt.file, excerpt.first_line + i}, Line{fmt::format("line-{}", lines_.size())});
+        for (const Site& site : run.sites)
+            if (const auto line = lines_.find({site.file, site.line}); line != lines_.end())
+                add_counts(line->second.counts, site.counts);
+    }
+
+    [[nodiscard]] std::string cards() const {
+        std::string html;
+        for (const Site& site : std::span{run_.sites}.first(std::min(most_cards, run_.sites.size()))) {
+            const double share = columns_.share_of(site.counts);
+            if (share < least_card_share && !html.empty()) break;
+            const std::string* line = source_line_of(site, run_);
+            const std::optional<MissDiagnosis> why = diagnose(site.counts, run_);
+            std::string place = escape_markup(short_place(site.file, site.line, site.module));
+            if (line != nullptr) place = fmt::format(R"(<a href="#{}">{}</a>)", id_of(site), place);
+            html += fmt::format(R"(<div class="card"><p><b class="large">{}</b> {} in <b>{}</b></p>)", percent(share),
+                                place, escape_markup(short_function(site.function)));
+            if (line != nullptr) html += "<pre>" + escape_markup(trimmed(*line)) + "</pre>";
+            html += "<p>";
+            if (why)
+                html += fmt::format(R"(<span class="{0} key"></span>{1} {0} misses )", name_of(why->cause), why->level);
+            if (!site.data.empty()) html += "on <b>" + escape_markup(data_of(site)) + "</b>";
+            html += "</p><p class=\"advice\">" + escape_markup(advice_of(site, run_)) + "</p></div>\n";
+        }
+        return fmt::format("<p class=\"faint\">Shares are of {}.</p><div class=\"cards\">{}</div>",
+                           escape_markup(columns_.ranking()), html);
+    }
+
+    [[nodiscard]] std::string sites() const {
+        return table_of(site_values_, {"line", "function", "data"}, [&](std::size_t row, RowExtras& extras) {
+            const Site& site = run_.sites[row];
+            const std::string inlined = site.inlined_into.empty() ? "" : "inlined into " + site.inlined_into;
+            extras = {columns_.share_of(site.counts),
+                      {site.function, inlined, site.file, advice_of(site, run_)},
+                      id_of(site)};
+            return columns_.cells(
+                site.counts,
+                {{short_place(site.file, site.line, site.module)}, {short_function(site.function)}, {data_of(site)}});
+        });
+    }
+
+    [[nodiscard]] std::string functions() const {
+        const std::vector<FunctionSites> functions = functions_of(run_, columns_);
+        Values values;
+        for (const FunctionSites& function : functions) {
+            std::vector<double>& sum = values.emplace_back(site_values_.front().size());
+            for (const Site* site : function.sites)
+                std::ranges::transform(sum, site_values_[static_cast<std::size_t>(site - run_.sites.data())],
+                                       sum.begin(), std::plus{});
+        }
+        return table_of(values, {"function"}, [&](std::size_t row, RowExtras& extras) {
+            const FunctionSites& function = functions[row];
+            extras = {function.share, {std::string{function.name}}};
+            return columns_.cells(function.counts(), {{short_function(function.name)}});
+        });
+    }
+
+    [[nodiscard]] std::string objects() const {
+        return table_of(values_of(run_.objects), {"kind", "object", "line"}, [&](std::size_t row, RowExtras& extras) {
+            const DataObject& object = run_.objects[row];
+            extras = {columns_.share_of(object.counts), {object.name, object.file}};
+            return columns_.cells(object.counts, {{std::string{name_of(object.kind)}},
+                                                  {short_function(object.name)},
+                                                  {short_place(object.file, object.line)}});
+        });
+    }
+
+    [[nodiscard]] std::string source() const {
+        std::vector<std::pair<double, std::string>> excerpts;
+        for (const SourceExcerpt& excerpt : run_.sources) {
+            auto& [weight, html] = excerpts.emplace_back();
+            html = "<h3>" + escape_markup(excerpt.file) + "</h3><div class=\"source scroll\">\n";
+            for (std::uint32_t i = 0; i < excerpt.lines.size(); ++i) {
+                const Line& line = lines_.at({excerpt.file, excerpt.first_line + i});
+                const double share = columns_.share_of(line.counts);
+                weight += share;
+                html += fmt::format(
+                    R"(<div id="{}"><span class="bar" style="--share:{}">{}</span><span>{}</span><span class="faint">{}</span><code>{}</code></div>)"
+                    "\n",
+                    line.id, percent(share), share > 0 ? percent(share) : "",
+                    share > 0 ? format_count(count_of(line.counts, columns_.ranking())) : "", excerpt.first_line + i,
+                    escape_markup(excerpt.lines[i]));
+            }
+            html += "</div>\n";
+        }
+        std::ranges::sort(excerpts, std::greater{});
+        std::string html;
+        for (const auto& excerpt : excerpts) html += excerpt.second;
+        return html;
+    }
+
+private:
+    struct Line {
+        std::string id;
+        Counts counts;
+    };
+
+    [[nodiscard]] std::string id_of(const Site& site) const {
+        const auto line = lines_.find({site.file, site.line});
+        return line == lines_.end() ? "" : line->second.id;
+    }
+
+    /// Indexes into `values`, in order of the first column.
+    static std::vector<std::size_t> leading_rows(const Values& values) {
+        std::vector<std::size_t> order(values.size());
+        std::iota(order.begin(), order.end(), 0);
+        const auto end = order.begin() + static_cast<std::ptrdiff_t>(std::min(rows_per_column, order.size()));
+        std::set<std::size_t> leaders;
+        for (std::size_t column = 0; column < values.front().size(); ++column) {
+            std::ranges::nth_element(order, end, {},
+                                     [&](std::size_t row) { return std::pair{-values[row][column], row}; });
+            leaders.insert(order.begin(), end);
+        }
+        order.assign(leaders.begin(), leaders.end());
+        std::ranges::stable_sort(order, std::greater{}, [&](std::size_t row) { return values[row].front(); });
+        return order;
+    }
+
+    template <class Row>
+    [[nodiscard]] Values values_of(const std::vector<Row>& rows) const {
+        Values values;
+        values.reserve(rows.size());
+        for (const Row& row : rows) values.push_back(columns_.values(row.counts));
+        return values;
+    }
+
+    /// `cells_of(index, extras)` describes a row that is shown.
+    template <class CellsOf>
+    [[nodiscard]] std::string table_of(const Values& values, const std::vector<std::string>& titles,
+                                       const CellsOf& cells_of) const {
+        if (values.empty()) return {};
+        Table table = columns_.table(titles);
+        std::vector<RowExtras> extras;
+        double shown = 0;
+        for (const std::size_t index : leading_rows(values)) {
+            table.rows.push_back(cells_of(index, extras.emplace_back()));
+            shown += extras.back().share;
+        }
+        return fmt::format("{}<p class=\"faint\">{} of {}, with {} of {}.</p>", table_markup(table, extras),
+                           table.rows.size(), values.size(), percent(shown), escape_markup(columns_.ranking()));
+    }
+
+    const Run& run_;
+    Columns columns_;
+    Values site_values_;
+    std::map<std::pair<std::string_view, std::uint32_t>, Line> lines_;
+};
+
+}  // namespace
+
+std::vector<PageSection> hotspot_sections(const Run& run, const std::string& ranking) {
+    if (run.sites.empty()) return {};
+    const HotspotSections sections{run, ranking};
+    return {{"What to change", sections.cards()},
+            {"Sites", sections.sites()},
+            {"Functions", sections.functions()},
+            {"Data", sections.objects()},
+            {"Source", sections.source()}};
+}
+
+}  // namespace countersign::report

@@ -1,0 +1,45 @@
+#include "slice_rows.hpp"
+#include "support/text.hpp"
+
+#include <countersign/table.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace countersign {
+
+// A stream cannot know its widest value, so these columns have a fixed width and are not laid out by Table.
+std::string interval_lines(const Run& run, bool with_header, bool colour) {
+    constexpr std::size_t least_width = 14;
+    constexpr std::size_t most_metrics = 4;
+    std::string text;
+    for (const SliceRows& rows : rows_by_slice(run)) {
+        if (!rows.slice.time || rows.slice.cpu || rows.slice.socket || rows.slice.rank) continue;
+        std::string header = fmt::format("{:>10}", "time");
+        std::string line = fmt::format("{:>10.3f}", *rows.slice.time);
+        const Value* weakest = nullptr;
+        const auto add = [&](const std::string& name, const std::string& value) {
+            const std::size_t width = std::max(least_width, name.size());
+            if (with_header) header += fmt::format("  {:>{}}", name, width);
+            line.append(2 + width - std::min(width, value.size()), ' ') += value;
+        };
+        for (const Reading* reading : rows.readings) {
+            add(reading->event, format_reading(*reading));
+            if (weakest == nullptr || reading->quality > weakest->quality) weakest = reading;
+        }
+        if (std::exchange(with_header, false)) text += toned(header, Tone::faint, colour) + '\n';
+        const Cell quality = quality_cell(weakest != nullptr ? *weakest : Value{});
+        text += line + "  " + toned(quality.text, quality.tone, colour);
+        // Metrics come and go with their inputs, so each carries its name.
+        const bool shows_only_rates = rows.metrics.size() > most_metrics;
+        for (const Metric* metric : rows.metrics)
+            if (metric->value && (!shows_only_rates || metric->kind == MetricKind::rate))
+                text += "  " + format_metric(*metric->value, metric->kind) + ' ' + printable(metric->name);
+        text += '\n';
+    }
+    return text;
+}
+
+}  // namespace countersign

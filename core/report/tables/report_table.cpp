@@ -1,0 +1,111 @@
+#include "report/views.hpp"
+#include "support/text.hpp"
+
+#include <countersign/experiment_report.hpp>
+#include <countersign/report.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace countersign {
+namespace {
+
+using namespace report;
+
+constexpr double least_advised_share = 0.05;
+
+/// Which rows a table lists.
+struct Listing {
+    std::size_t most_rows = 10;
+    /// By default this leaves out what a small program's start-up costs.
+    double least_share = 0.005;
+
+    [[nodiscard]] bool ends_at(std::size_t row, double share) const {
+        return row >= most_rows || (row > 0 && share <= least_share);
+    }
+};
+
+std::string section_text(const std::string& title, const std::string& body, bool colour) {
+    return '\n' + toned(title, Tone::heading, colour) + '\n' + body;
+}
+
+/// What `stat` would print, less what later sections show.
+std::string totals_text(const Run& run, bool has_causes_table, bool colour) {
+    Run totals;
+    totals.command = run.command;
+    totals.exit_status = run.exit_status;
+    totals.machine = run.machine;
+    totals.rank = run.rank;
+    totals.settings = run.settings;
+    totals.regions = run.regions;
+    for (const Metric& metric : run.metrics)
+        if (!metric.time && !metric.rank) totals.metrics.push_back(metric);
+    for (const Reading& reading : run.readings)
+        if (!reading.time && !reading.rank && !(has_causes_table && !reading.region && is_breakdown(reading.event)))
+            totals.readings.push_back(reading);
+    return stat_table(totals, colour);
+}
+
+std::string sites_text(const Run& run, const Columns& columns, const Listing& listing, bool colour) {
+    Table table = columns.table({"site", "data"});
+    for (std::size_t listed = 0; const Site& site : run.sites) {
+        const double share = columns.share_of(site.counts);
+        if (listing.ends_at(listed++, share)) break;
+        const std::string place = is_named(site) ? short_place(site.file, site.line, site.module) + ' ' : "";
+        table.rows.push_back(columns.cells(site.counts, {{place + short_function(site.function)}, {data_of(site)}}));
+        if (share < least_advised_share) continue;
+        if (const std::string* line = source_line_of(site, run))
+            table.rows.push_back({{fmt::format("         | {}", trimmed(*line)), Tone::faint}});
+        if (const std::string advice = advice_of(site, run); !advice.empty())
+            table.rows.push_back({{"         > " + advice, Tone::warning}});
+    }
+    return table.text(colour);
+}
+
+std::string functions_text(const Run& run, const Columns& columns, const Listing& listing, bool colour) {
+    Table table = columns.table({"function"});
+    for (const FunctionSites& function : functions_of(run, columns)) {
+        if (listing.ends_at(table.rows.size(), function.share)) break;
+        table.rows.push_back(columns.cells(function.counts(), {{short_function(function.name)}}));
+    }
+    return table.text(colour);
+}
+
+std::string objects_text(const Run& run, const Columns& columns, const Listing& listing, bool colour) {
+    Table table = columns.table({"object"});
+    for (const DataObject& object : run.objects) {
+        if (listing.ends_at(table.rows.size(), columns.share_of(object.counts))) break;
+        const bool has_definition = object.kind == ObjectKind::global && object.line > 0;
+        const std::string place = has_definition ? " (" + short_place(object.file, object.line) + ')' : "";
+        table.rows.push_back(columns.cells(object.counts, {{short_function(object.name) + place}}));
+    }
+    return table.text(colour);
+}
+
+}  // namespace
+
+std::string report_table(const Run& run, bool colour, std::optional<std::size_t> top, const std::string& ranking) {
+    if (!run.verdicts.empty()) return crosscheck_table(run, colour);
+    if (!run.curves.empty() || !run.findings.empty()) return experiment_table(run, colour);
+
+    const Table causes = causes_table(run);
+    std::string text = totals_text(run, !causes.rows.empty(), colour);
+    if (!causes.rows.empty()) text += section_text("Causes, of loads and stores", causes.text(colour), colour);
+    if (const std::string sampling = sampling_of(run); !sampling.empty())
+        text += section_text("Sampling", "  " + printable(sampling) + '\n', colour);
+    if (!run.sites.empty()) {
+        const Columns columns{run, ranking};
+        const Listing listing = top ? Listing{.most_rows = *top, .least_share = 0} : Listing{};
+        text += section_text("Sites, by " + columns.ranking(), sites_text(run, columns, listing, colour), colour);
+        text += section_text("Functions", functions_text(run, columns, listing, colour), colour);
+        if (!run.objects.empty()) text += section_text("Data", objects_text(run, columns, listing, colour), colour);
+    }
+    if (!run.balance.empty())
+        text += section_text(fmt::format("Balance over {} ranks", run.merged_ranks), balance_table(run).text(colour),
+                             colour);
+    for (const Plot& plot : timeline_plots(run)) text += '\n' + draw_text(plot);
+    return run.caveats.empty() ? text : text + '\n' + caveats_text(run, colour);
+}
+
+}  // namespace countersign

@@ -1,0 +1,229 @@
+#include "slice_rows.hpp"
+#include "support/statistics.hpp"
+#include "support/text.hpp"
+
+#include <countersign/table.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+namespace countersign {
+namespace {
+
+/// Past these, regions share one table, and what is unavailable is only listed below it.
+constexpr std::size_t most_regions_in_full = 6;
+constexpr std::ptrdiff_t most_unavailable_rows = 6;
+constexpr std::size_t most_grid_rows = 256;
+
+struct Section {
+    std::string_view prefix;
+    std::string_view title;
+};
+constexpr std::array<Section, 7> stat_sections{{{"", ""},
+                                                {"l1i.", "L1 instruction cache"},
+                                                {"l1d.", "L1 data cache"},
+                                                {"l2.", "L2 cache"},
+                                                {"llc.", "Last-level cache"},
+                                                {"dtlb.", "Data TLB"},
+                                                {"", "Impacts: shares of all cycles, as if no miss overlapped"}}};
+
+std::size_t section_of(std::string_view name, MetricKind kind = MetricKind::number) {
+    if (kind == MetricKind::impact) return stat_sections.size() - 1;
+    for (std::size_t i = 1; i + 1 < stat_sections.size(); ++i)
+        if (name.starts_with(stat_sections.at(i).prefix)) return i;
+    return 0;
+}
+
+/// What stands below the tables: each reason or note once, with the names that it is about.
+class Footnotes {
+public:
+    void add(std::string_view label, const std::string& text, const std::string& name) {
+        const auto [entry, is_new] = index_.try_emplace(text, notes_.size());
+        if (is_new) notes_.push_back({label, text, {}});
+        if (named_.emplace(entry->second, name).second) notes_[entry->second].names.push_back(name);
+    }
+
+    void add(const SliceRows& rows) {
+        std::vector<const Reading*> causes;
+        std::set<std::string_view> reasons;
+        for (const Reading* reading : rows.readings) {
+            if (reading->value) continue;
+            add("unavailable", Obstacle{reading->reason, reading->remedy}.text(), reading->event);
+            if (reasons.insert(reading->reason).second) causes.push_back(reading);
+        }
+        for (const Metric* metric : rows.metrics) {
+            // A metric that lacks an event repeats that event's reason, which is said once.
+            const auto cause = std::ranges::find_if(causes, [&](const Reading* reading) {
+                return metric->reason.find(reading->reason) != std::string::npos;
+            });
+            const Value& why = cause != causes.end() ? static_cast<const Value&>(**cause) : *metric;
+            if (!metric->value) add("unavailable", Obstacle{why.reason, why.remedy}.text(), metric->name);
+            for (const std::string& note : metric->notes) add("note", note, metric->name);
+        }
+    }
+
+    [[nodiscard]] std::string text(bool colour) const {
+        std::string text;
+        for (const Note& note : notes_)
+            text += toned(fmt::format("{}: ", note.label), note.label == "note" ? Tone::faint : Tone::bad, colour) +
+                    printable(joined(note.names, ", ") + ": " + note.text) + '\n';
+        return text;
+    }
+
+private:
+    struct Note {
+        std::string_view label;
+        std::string text;
+        std::vector<std::string> names;
+    };
+    std::vector<Note> notes_;
+    std::map<std::string, std::size_t> index_;
+    std::set<std::pair<std::size_t, std::string>> named_;
+};
+
+std::string metric_text(const Metric& metric) { return metric.value ? format_metric(*metric.value, metric.kind) : "-"; }
+
+std::vector<Cell> reading_row(const Reading& reading) {
+    const std::string noise = reading.samples.size() > 1 ? fmt::format("±{:.1f}%", 100 * spread(reading.samples)) : "";
+    return {{reading.event}, {format_reading(reading)}, {noise, Tone::faint}, quality_cell(reading)};
+}
+
+/// The row of load misses that a level's rate and MPKI go beside, if that leaves their quality visible.
+std::vector<Cell>* row_beside(const Metric& metric, std::vector<std::vector<Cell>>& rows) {
+    const std::string prefix{stat_sections.at(section_of(metric.name)).prefix};
+    if (!metric.value || (metric.name != prefix + "miss_rate" && metric.name != prefix + "mpki")) return nullptr;
+    for (std::vector<Cell>& row : rows)
+        if (row[0].text == prefix + "load_misses" && row[3].text.starts_with(name_of(metric.quality))) return &row;
+    return nullptr;
+}
+
+void add_sections(Table& table, const SliceRows& rows) {
+    const auto is_unavailable = [](const Value* value) { return !value->value; };
+    const bool shows_unavailable =
+        std::ranges::count_if(rows.readings, is_unavailable) + std::ranges::count_if(rows.metrics, is_unavailable) <=
+        most_unavailable_rows;
+    std::array<std::vector<std::vector<Cell>>, stat_sections.size()> sections;
+    for (const Reading* reading : rows.readings)
+        if (reading->value || shows_unavailable)
+            sections.at(section_of(reading->event)).push_back(reading_row(*reading));
+    for (const Metric* metric : rows.metrics) {
+        auto& section = sections.at(section_of(metric->name, metric->kind));
+        if (std::vector<Cell>* row = row_beside(*metric, section)) {
+            row->insert(row->end(), {{metric_text(*metric), Tone::heading}, {metric->name}});
+        } else if (metric->value || shows_unavailable) {
+            section.push_back({{metric->name}, {metric_text(*metric)}, {}, quality_cell(*metric)});
+            if (metric->kind == MetricKind::rate)
+                section.back().insert(section.back().end(), {{}, {"rate: per access"}});
+        }
+    }
+    for (std::size_t i = 0; i < sections.size(); ++i) {
+        if (i > 0 && !sections.at(i).empty())
+            table.rows.push_back({{std::string{stat_sections.at(i).title}, Tone::heading}});
+        table.rows.insert(table.rows.end(), sections.at(i).begin(), sections.at(i).end());
+    }
+}
+
+std::string part_label(const Slice& slice) {
+    if (slice.thread) return fmt::format("thread {}", *slice.thread);
+    if (slice.cpu) return fmt::format("CPU {}", *slice.cpu);
+    if (slice.socket) return fmt::format("socket {}", *slice.socket);
+    return slice.rank ? fmt::format("rank {}", *slice.rank) : slice.region.value_or("");
+}
+
+/// A row for each slice and a column for each event that any of them has a value for.
+std::string grid_text(const std::vector<const SliceRows*>& slices, bool colour) {
+    std::vector<std::string> events;
+    for (const SliceRows* rows : slices)
+        for (const Reading* reading : rows->readings)
+            if (reading->value && std::ranges::count(events, reading->event) == 0) events.push_back(reading->event);
+    const bool has_calls = slices.front()->calls.has_value();
+    Table grid{.alignment = "lr", .header = {"", has_calls ? "calls" : ""}};
+    grid.header.insert(grid.header.end(), events.begin(), events.end());
+    for (const SliceRows* rows : std::span{slices}.first(std::min(slices.size(), most_grid_rows))) {
+        std::vector<Cell> row{{part_label(rows->slice)}, {has_calls ? format_count(rows->calls.value_or(0)) : ""}};
+        row.resize(grid.header.size(), {"-"});
+        const Reading* weakest = nullptr;
+        for (const Reading* reading : rows->readings) {
+            if (!reading->value) continue;
+            row[2 + static_cast<std::size_t>(std::ranges::find(events, reading->event) - events.begin())] = {
+                format_reading(*reading)};
+            if (weakest == nullptr || reading->quality > weakest->quality) weakest = reading;
+        }
+        row.push_back(quality_cell(weakest != nullptr ? static_cast<const Value&>(*weakest) : Value{}));
+        grid.rows.push_back(std::move(row));
+    }
+    if (slices.size() > most_grid_rows)
+        grid.rows.push_back(
+            {{fmt::format("  and {} more, in JSON and CSV", slices.size() - most_grid_rows), Tone::faint}});
+    return '\n' + grid.text(colour);
+}
+
+std::string subject_of(const Run& run) {
+    if (run.settings.contains("pid")) return "process " + run.settings.at("pid");
+    const bool counts_cpus = std::ranges::any_of(run.readings, [](const Reading& row) { return row.cpu.has_value(); });
+    if (!counts_cpus) return shell_words(run.command);
+    return run.command.empty() ? "whole CPUs" : "whole CPUs, during " + shell_words(run.command);
+}
+
+std::string heading_text(const Run& run, const std::vector<SliceRows>& slices, bool colour) {
+    Table facts;
+    const auto add = [&](const char* label, const std::string& text) {
+        if (!text.empty()) facts.rows.push_back({{label, Tone::faint}, {text}});
+    };
+    std::vector<std::string> backends;
+    for (const SliceRows& rows : slices)
+        if (std::ranges::count(backends, rows.slice.backend) == 0) backends.push_back(rows.slice.backend);
+    const auto choice = run.settings.find("backend_choice");
+    add("backend", joined(backends, ", ") + (choice != run.settings.end() ? " (auto: " + choice->second + ')' : ""));
+    if (run.machine.pages)
+        add("caches", fmt::format("{}, {} pages", format_caches(run.machine.caches), name_of(*run.machine.pages)));
+    else
+        add("cpu", run.machine.cpu);
+    if (run.rank) add("rank", fmt::format("{} on {}", run.rank->index, run.machine.host));
+    if (!run.readings.empty() && run.readings.front().samples.size() > 1)
+        add("repeats", fmt::format("{}: median ± half the range", run.readings.front().samples.size()));
+    if (run.exit_status != 0) {
+        const char* signal = run.exit_status > 128 ? ::sigabbrev_np(run.exit_status - 128) : nullptr;
+        add("status", std::to_string(run.exit_status) + (signal != nullptr ? fmt::format(" (SIG{})", signal) : ""));
+    }
+    return toned(subject_of(run), Tone::heading, colour) + '\n' + facts.text(colour);
+}
+
+}  // namespace
+
+std::string stat_table(const Run& run, bool colour) {
+    const std::vector<SliceRows> slices = rows_by_slice(run);
+    std::vector<const SliceRows*> regions;
+    std::map<Slice, std::vector<const SliceRows*>> parts;
+    for (const SliceRows& rows : slices) {
+        if (rows.slice.is_total() && rows.slice.region) regions.push_back(&rows);
+        if (!rows.slice.is_total() && !rows.slice.time)
+            parts[{.backend = rows.slice.backend, .region = rows.slice.region}].push_back(&rows);
+    }
+
+    std::string text = heading_text(run, slices, colour);
+    Footnotes footnotes;
+    for (const SliceRows& rows : slices) {
+        if (!rows.slice.is_total()) continue;
+        const bool is_in_full = !rows.slice.region || regions.size() <= most_regions_in_full;
+        footnotes.add(is_in_full ? rows : SliceRows{.readings = rows.readings});
+        if (!is_in_full) continue;
+        Table table{.alignment = "lrrlrlrl", .rows = {{}}};
+        std::string title = rows.slice.region ? "Region " + *rows.slice.region : "";
+        if (rows.calls) title += fmt::format(": {} call{}", format_count(*rows.calls), *rows.calls == 1 ? "" : "s");
+        if (rows.slice.backend != slices.front().slice.backend) title += " (" + rows.slice.backend + ')';
+        if (!title.empty()) table.rows.push_back({{title, Tone::heading}});
+        add_sections(table, rows);
+        text += table.text(colour);
+        if (const auto& own_parts = parts[rows.slice]; own_parts.size() > 1) text += grid_text(own_parts, colour);
+    }
+    if (regions.size() > most_regions_in_full)
+        text += '\n' + toned("Regions", Tone::heading, colour) + grid_text(regions, colour);
+    const std::string remarks = footnotes.text(colour) + caveats_text(run, colour);
+    return remarks.empty() ? text : text + '\n' + remarks;
+}
+
+}  // namespace countersign

@@ -1,0 +1,200 @@
+#include "views.hpp"
+
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace countersign::report {
+namespace {
+
+constexpr std::size_t longest_plain_function = 60;
+/// Longer timelines are thinned to about this many points, each keeping the range of those it stands for.
+constexpr std::size_t most_timeline_points = 400;
+
+std::vector<Plot::Point> thinned(const std::vector<Plot::Point>& points) {
+    const std::size_t step = (points.size() + most_timeline_points - 1) / most_timeline_points;
+    std::vector<Plot::Point> kept;
+    for (std::size_t first = 0; first < points.size(); first += step) {
+        const auto group = std::span{points}.subspan(first, std::min(step, points.size() - first));
+        const auto [lowest, highest] = std::ranges::minmax(group, {}, &Plot::Point::y);
+        double sum = 0;
+        for (const Plot::Point& point : group) sum += point.y;
+        kept.push_back({group.back().x, sum / static_cast<double>(group.size()), lowest.y, highest.y});
+    }
+    return kept;
+}
+
+}  // namespace
+
+Columns::Columns(const Run& run, const std::string& ranking) : run_{run} {
+    std::vector<std::string> events = recorded_events(run);
+    if (events.empty()) return;
+    ranking_ = ranking.empty() ? events.front() : ranking;
+    for (const Site& site : run.sites) total_ += count_of(site.counts, ranking_);
+    const auto has = [&](const std::string& event) { return run.sites.front().counts.contains(event); };
+
+    columns_.push_back({ranking_, {ranking_}});
+    std::erase(events, ranking_);
+    for (const std::string level : data_cache_levels) {
+        if (!has(level + ".cold_misses") || !has(level + ".capacity_misses") || !has(level + ".conflict_misses"))
+            continue;
+        has_causes_ = true;
+        columns_.push_back(
+            {level + " misses", {level + ".cold_misses", level + ".capacity_misses", level + ".conflict_misses"}});
+        for (const char* part : {"load", "store", "cold", "capacity", "conflict", "strided"})
+            std::erase(events, fmt::format("{}.{}_misses", level, part));
+    }
+    for (const std::string& event : events) columns_.push_back({event, {event}});
+}
+
+double Columns::share_of(const Counts& counts) const { return total_ > 0 ? count_of(counts, ranking_) / total_ : 0; }
+
+std::vector<double> Columns::values(const Counts& counts) const {
+    std::vector<double> sums(columns_.size());
+    for (std::size_t i = 0; i < sums.size(); ++i)
+        for (const std::string& event : columns_[i].events) sums[i] += count_of(counts, event);
+    return sums;
+}
+
+Table Columns::table(const std::vector<std::string>& more) const {
+    Table table{.header = {"share"}};
+    for (const Column& column : columns_) table.header.push_back(column.title);
+    if (has_causes_) table.header.emplace_back("strided");
+    table.alignment = std::string(table.header.size(), 'r') + 'l';
+    if (has_causes_) table.header.emplace_back("cause");
+    table.header.insert(table.header.end(), more.begin(), more.end());
+    return table;
+}
+
+std::vector<Cell> Columns::cells(const Counts& counts, const std::vector<Cell>& more) const {
+    std::vector<Cell> row{{percent(share_of(counts)), Tone::heading}};
+    for (const double value : values(counts)) row.push_back({format_count(value)});
+    if (has_causes_) {
+        const std::optional<MissDiagnosis> why = diagnose(counts, run_);
+        row.push_back({why ? fmt::format("{:.0f}%", 100 * why->hidden_share) : "-"});
+        row.push_back({why ? fmt::format("{} {}", why->level, name_of(why->cause)) : "-"});
+    }
+    row.insert(row.end(), more.begin(), more.end());
+    return row;
+}
+
+Counts FunctionSites::counts() const {
+    Counts sum;
+    for (const Site* site : sites) add_counts(sum, site->counts);
+    return sum;
+}
+
+std::vector<FunctionSites> functions_of(const Run& run, const Columns& columns) {
+    std::vector<FunctionSites> functions;
+    std::unordered_map<std::string_view, std::size_t> index_of_name;
+    for (const Site& site : run.sites) {
+        const auto [entry, is_new] = index_of_name.try_emplace(site.function, functions.size());
+        FunctionSites& function =
+            is_new ? functions.emplace_back(FunctionSites{site.function}) : functions[entry->second];
+        function.sites.push_back(&site);
+        function.share += columns.share_of(site.counts);
+    }
+    std::ranges::stable_sort(functions, std::greater{}, &FunctionSites::share);
+    return functions;
+}
+
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+std::string short_place(const std::string& file, std::uint32_t line, const std::string& fallback) {
+    return line == 0 ? fallback : fmt::format("{}:{}", file.substr(file.rfind('/') + 1), line);
+}
+
+std::string short_function(std::string_view function) {
+    if (function.size() <= longest_plain_function) return std::string{function};
+    std::string folded;
+    int depth = 0;
+    for (const char letter : function) {
+        const bool is_operator = depth == 0 && (folded.ends_with("operator") || folded.ends_with("operator<"));
+        if ((letter == '>' || letter == ')') && depth > 0) --depth;
+        if (depth == 0) folded += letter;
+        if ((letter == '<' || letter == '(') && !is_operator && ++depth == 1) folded += "…";
+    }
+    return folded;
+}
+
+std::string data_of(const Site& site) {
+    std::vector<std::pair<double, std::string>> objects;
+    objects.reserve(site.data.size());
+    for (const auto& [name, weight] : site.data) objects.emplace_back(weight, name);
+    std::ranges::sort(objects, std::greater{});
+    std::vector<std::string> names;
+    names.reserve(objects.size());
+    for (const auto& [weight, name] : objects) names.push_back(short_function(name));
+    return joined(names, ", ");
+}
+
+std::string advice_of(const Site& site, const Run& run) {
+    const std::optional<MissDiagnosis> why = diagnose(site.counts, run);
+    return why && is_named(site) ? advice_for(*why, site.stride_bytes) : "";
+}
+
+const std::string* source_line_of(const Site& site, const Run& run) {
+    for (const SourceExcerpt& excerpt : run.sources)
+        if (excerpt.file == site.file && site.line >= excerpt.first_line &&
+            site.line - excerpt.first_line < excerpt.lines.size())
+            return &excerpt.lines[site.line - excerpt.first_line];
+    return nullptr;
+}
+
+std::string sampling_of(const Run& run) {
+    const auto setting = [&](const char* key) { return run.settings.contains(key) ? run.settings.at(key) : "?"; };
+    if (!run.settings.contains("period")) return {};
+    return fmt::format("period {}; {} samples, {} lost; skid: {}", setting("period"), setting("samples"),
+                       setting("lost_samples"), setting("skid"));
+}
+
+Table causes_table(const Run& run) {
+    Table table{.alignment = "lr", .header = {"misses", "cold", "capacity", "conflict", "of these, strided"}};
+    for (const std::string level : data_cache_levels) {
+        std::vector<Cell> row{{level}};
+        for (const char* part : {"cold", "capacity", "conflict", "strided"})
+            if (const Reading* total = run.reading(fmt::format("{}.{}_misses", level, part)); total && total->value)
+                row.push_back({format_reading(*total)});
+        if (row.size() == table.header.size()) table.rows.push_back(std::move(row));
+    }
+    return table;
+}
+
+Table balance_table(const Run& run) {
+    constexpr double notable_imbalance = 0.1;
+    Table table{.alignment = "llrrrrl",
+                .header = {"where", "event", "minimum", "median", "maximum", "imbalance", "outlier"}};
+    for (const Balance& balance : run.balance) {
+        const auto cell = [&](double value) {
+            return Cell{format_reading({{}, Value::of(value, Quality::counted), balance.event})};
+        };
+        const Tone tone = balance.imbalance >= notable_imbalance ? Tone::warning : Tone::faint;
+        table.rows.push_back({{balance.region.value_or("total")},
+                              {balance.event},
+                              cell(balance.minimum),
+                              cell(balance.median),
+                              cell(balance.maximum),
+                              {percent(balance.imbalance), tone},
+                              {balance.outlier ? fmt::format("rank {}", *balance.outlier) : "", tone}});
+    }
+    return table;
+}
+
+std::vector<Plot> timeline_plots(const Run& run) {
+    std::vector<Plot> plots;
+    for (const Reading& reading : run.readings) {
+        if (!reading.time || !reading.value || reading.cpu || reading.socket || reading.event == "elapsed") continue;
+        const std::string title = reading.event + " per interval";
+        auto plot = std::ranges::find(plots, title, &Plot::title);
+        if (plot == plots.end())
+            plot = plots.insert(plot, {.title = title, .x = {"seconds"}, .y = {reading.event}, .series = {{}}});
+        plot->series.front().points.push_back({*reading.time, *reading.value});
+    }
+    for (Plot& plot : plots) plot.series.front().points = thinned(plot.series.front().points);
+    return plots;
+}
+
+}  // namespace countersign::report

@@ -1,0 +1,61 @@
+#include <countersign/hotspots.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace countersign {
+namespace {
+
+template <class Row>
+void sort_by_count(std::vector<Row>& rows, const std::string& event) {
+    std::vector<std::pair<double, std::size_t>> order;
+    order.reserve(rows.size());
+    for (const Row& row : rows) order.emplace_back(-count_of(row.counts, event), order.size());
+    std::ranges::sort(order);
+    std::vector<Row> sorted;
+    sorted.reserve(rows.size());
+    for (const auto& [weight, index] : order) sorted.push_back(std::move(rows[index]));
+    rows = std::move(sorted);
+}
+
+}  // namespace
+
+double count_of(const Counts& counts, const std::string& event) {
+    const auto found = counts.find(event);
+    return found == counts.end() ? 0 : found->second;
+}
+
+void add_counts(Counts& sum, const Counts& more) {
+    // Both usually have the same events, so each is found right after the one before.
+    auto next = sum.begin();
+    for (const auto& [event, count] : more) {
+        if (next == sum.end() || next->first != event) next = sum.try_emplace(event).first;
+        (next++)->second += count;
+    }
+}
+
+std::vector<std::string> recorded_events(const Run& run) {
+    std::vector<std::string> events;
+    if (run.sites.empty()) return events;
+    const Counts& counts = run.sites.front().counts;
+    const auto add = [&](const std::string& event) {
+        if (counts.contains(event) && std::ranges::find(events, event) == events.end()) events.push_back(event);
+    };
+    add(exposed_cycles);
+    for (const Reading& reading : run.readings) add(reading.event);
+    for (const auto& [event, count] : counts) add(event);
+    return events;
+}
+
+void sort_hotspots(Run& run, const std::string& event) {
+    sort_by_count(run.sites, event);
+    sort_by_count(run.objects, event);
+}
+
+std::map<std::string, Counts> counts_by_function(const Run& run) {
+    std::map<std::string, Counts> functions;
+    for (const Site& site : run.sites) add_counts(functions[site.function], site.counts);
+    return functions;
+}
+
+}  // namespace countersign

@@ -1,0 +1,74 @@
+#include "counter_source.hpp"
+
+#include "runtime/session/pinned_counters.hpp"
+#include "runtime/session/session.hpp"
+
+#include <unistd.h>
+
+namespace countersign {
+namespace {
+
+/// For a plan of `elapsed` alone.
+class NoCounters final : public Snapshotter {
+public:
+    bool read(std::span<Tally> /*totals*/) noexcept override { return true; }
+};
+
+}  // namespace
+
+Source::Source(std::shared_ptr<const Assignment> assignment, Coverage coverage)
+    : timed_{!assignment->plan.counters.empty() && assignment->plan.counters.back().name == elapsed_event},
+      backend_counters_{assignment->plan.counters.size() - (timed_ ? 1 : 0)},
+      coverage_{coverage},
+      process_{::getpid()},
+      failure_{assignment->refusal},
+      assignment_{std::move(assignment)} {
+    reopen();
+}
+
+Source::~Source() {
+    // A forked child shares its parent's counters, and a backend that closes them may stop them for both.
+    if (process_ != ::getpid()) std::ignore = snapshotter_.release();
+    close();
+}
+
+void Source::close() noexcept {
+    if (snapshotter_) note_closing(*snapshotter_);
+    snapshotter_.reset();
+}
+
+bool Source::reopen() noexcept {
+    if (!failure_.empty()) return false;
+    ++epoch_;
+    try {
+        const std::scoped_lock lock{setup_mutex()};
+        if (snapshotter_) last_loss_ = snapshotter_->why_lost();
+        close();
+        CounterBackend& backend = assignment_->plugins.backend(assignment_->backend);
+        simulates_ = backend.traits().simulates;
+        Plan counted = plan();
+        if (timed_) {
+            counted.counters.pop_back();
+            counted.events.pop_back();
+        }
+        snapshotter_ = counted.counters.empty() ? std::make_unique<NoCounters>() : backend.snapshot(counted, coverage_);
+        note_opened(*snapshotter_, *assignment_);
+        std::vector<Tally> trial(plan().counters.size());
+        if (!read(trial.data()))
+            throw Error{"backend '" + assignment_->backend + "' cannot read the counters it opened"};
+    } catch (const std::exception& error) {
+        close();
+        failure_ = error.what();
+    }
+    return failure_.empty();
+}
+
+std::string Source::problem() const {
+    if (!failure_.empty()) return failure_;
+    if (std::string why = snapshotter_->why_lost(); !why.empty()) return why;
+    if (!last_loss_.empty()) return last_loss_;
+    return "the counters were lost while they ran, as happens when a program closes descriptors that it did not "
+           "open; begin the measurement after that";
+}
+
+}  // namespace countersign

@@ -1,0 +1,31 @@
+#include "counters_state.hpp"
+#include "runtime/entry.hpp"
+#include "runtime/thread_state.hpp"
+#include "runtime/unseen.hpp"
+
+#include <countersign/counters.hpp>
+
+namespace countersign {
+
+COUNTERSIGN_UNSEEN Counters::Counters(const std::vector<std::string>& events, const CountersOptions& options) {
+    {
+        const simulation::Paused paused;
+        const Discreet discreet;
+        stopwatch_ = std::make_unique<Stopwatch>(events, options);
+        stopwatch_->calibrate(*this);
+    }
+    reset();
+}
+
+Counters::Counters(Counters&& other) noexcept = default;
+Counters& Counters::operator=(Counters&& other) noexcept = default;
+
+COUNTERSIGN_UNSEEN Counters::~Counters() {
+    const simulation::Paused paused;
+    const Discreet discreet;
+    stopwatch_.reset();
+}
+
+std::string_view Counters::backend() const { return stopwatch_ ? stopwatch_->backend() : std::string_view{}; }
+
+}  // namespace countersign

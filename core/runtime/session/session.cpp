@@ -1,0 +1,51 @@
+#include "session.hpp"
+
+#include <cstdlib>
+
+namespace countersign {
+
+Session::Session(std::string folder) : folder_{std::move(folder)} {
+    try {
+        offer_ = load_offer(folder_);
+    } catch (const Error&) {
+        // The file's format number tells `stat` that a library of another version was here.
+        file();
+        throw;
+    }
+    assignment_ = std::make_shared<Assignment>(
+        Assignment{Plugins{offer_.plugin_folders}, offer_.backend, offer_.refusal, offer_.plan});
+}
+
+void Session::join() noexcept {
+    // The folder names plugins to load, so a set-user-ID program must not take it from its caller.
+    const char* folder = ::secure_getenv(region_folder_variable);
+    if (folder == nullptr || *folder == '\0') return;
+    try {
+        current_ = new Session{folder};
+        current_->file();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the run has ended, or finds the empty file
+    }
+}
+
+RegionFile& Session::file() {
+    const std::scoped_lock lock{setup_mutex()};
+    try {
+        if (!file_ && file_failure_.empty()) file_ = std::make_unique<RegionFile>(folder_);
+    } catch (const Error& error) {
+        file_failure_ = error.what();
+    }
+    if (!file_) throw Error{file_failure_};
+    return *file_;
+}
+
+void Session::leave_file_to_parent() noexcept {
+    file_.reset();
+    file_failure_.clear();
+}
+
+std::recursive_mutex& setup_mutex() {
+    static std::recursive_mutex mutex;
+    return mutex;
+}
+
+}  // namespace countersign

@@ -1,0 +1,17 @@
+#pragma once
+
+// Names code by file and offset, which outlive the process and do not depend on where the file was loaded.
+
+#include "exchange.hpp"
+
+namespace countersign::sim {
+
+void start_modules();
+Place place_of_code(U64 address);
+/// A small number for the instruction, the same each time it is translated.
+U32 site_at(U64 address);
+Place place_of_site(U32 site);
+/// The path of each module that a Place names.
+const List<const char*>& module_paths();
+
+}  // namespace countersign::sim

@@ -1,0 +1,134 @@
+#include "pipeline.hpp"
+
+#include "ring.hpp"
+
+#include <sys/resource.h>
+
+namespace countersign::sim {
+namespace {
+
+/// Decides where the model runs, by trying the second core now and then and watching for signs that it is not free.
+class Placement {
+public:
+    bool use_second_core() {
+        if (--batches_to_review_ == 0) review();
+        return second_core_;
+    }
+    void stay_home(U32 batches) {
+        second_core_ = false;
+        batches_to_review_ = batches;
+    }
+    void forget_thread() { thread_started_ = false; }
+    /// For longer each time, since one sign may be chance.
+    void back_off() {
+        stay_home(back_off_batches_);
+        back_off_batches_ = std::min(2 * back_off_batches_, 64 * window_batches);
+    }
+
+private:
+    static constexpr U32 window_batches = 1024;
+    /// With no core of its own, the model's thread preempts the program after each nap.
+    static constexpr long crowded_preemptions = 8;
+
+    void review();
+
+    bool second_core_ = false;
+    bool thread_started_ = false;
+    U32 batches_to_review_ = 256;  // a short program is over before a thread would pay
+    U32 back_off_batches_ = window_batches;
+    long preemptions_ = 0;
+};
+
+struct Pipeline {
+    Ring ring;
+    Placement placement;
+    TraceBuffers buffers{trace_has_sites()};
+    Entry* recording = buffers.home();
+    std::array<U32, TraceBuffers::shared_count> batches_at_end{};
+    BatchChanges local_changes{};
+    FirstLevelResult local_result;
+
+    void wait_until_done(U32 count) {
+        if (!ring.wait_until_done(count)) placement.back_off();
+    }
+
+    void advance(U64 entries) {
+        if (!buffers.fill(entries)) return;
+        batches_at_end[buffers.current()] = ring.written();
+        wait_until_done(
+            batches_at_end[(buffers.current() + TraceBuffers::shared_count / 2) % TraceBuffers::shared_count]);
+        buffers.turn();
+    }
+};
+constinit Pipeline* pipeline = nullptr;
+
+bool may_use_two_cpus() {
+    std::array<U64, 128> allowed{};
+    system_call(SYS_sched_getaffinity, 0, sizeof allowed, allowed.data());
+    int count = 0;
+    for (const U64 word : allowed) count += std::popcount(word);
+    return count >= 2;
+}
+
+void Placement::review() {
+    rusage usage{};
+    system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
+    const bool crowded = usage.ru_nivcsw - std::exchange(preemptions_, usage.ru_nivcsw) >= crowded_preemptions;
+    if (second_core_ ? crowded : !may_use_two_cpus()) return back_off();
+    if (second_core_) back_off_batches_ = std::max(back_off_batches_ / 2, window_batches);
+    thread_started_ = thread_started_ || start_hidden_thread([] { pipeline->ring.serve(); });
+    if (!thread_started_) return back_off();
+    second_core_ = true;
+    batches_to_review_ = window_batches;
+}
+
+}  // namespace
+
+bool trace_has_sites() { return exchange().attributed != 0 || exchange().model.find_strides; }
+
+Entry* start_pipeline() {
+    pipeline = new (map_zeroed(sizeof(Pipeline))) Pipeline;
+    return pipeline->recording;
+}
+
+Entry* submit(ThreadModel& thread, U64 entries, const List<ObjectChange>& changes) {
+    Pipeline& self = *pipeline;
+    const bool second_core = self.placement.use_second_core();
+    const Entry* const trace = second_core ? self.buffers.share(self.recording, entries) : self.recording;
+    const ObjectChange* change = changes.begin();
+    for (U64 start = 0, end = 0; start < entries || change != changes.end(); start = end) {
+        self.wait_until_done(second_core ? self.ring.written() - Ring::capacity + 1 : self.ring.written());
+        BatchChanges& taken = second_core ? self.ring.next_changes() : self.local_changes;
+        std::size_t count = 0;
+        for (end = std::min<U64>(entries, start + max_trace_entries); change != changes.end(); ++change) {
+            const U64 position = std::min<U64>(change->position, entries);
+            if (position > end || count == taken.size()) {
+                end = std::min(end, position);
+                break;
+            }
+            taken[count] = *change;
+            taken[count++].position = static_cast<U32>(position - start);
+        }
+        const Entry* const first = trace + start;
+        const Batch batch{
+            &thread, {first, first + TraceBuffers::site_offset, static_cast<U32>(end - start)}, {taken.data(), count}};
+        if (second_core) {
+            self.ring.push(batch);
+        } else {
+            batch.run_first_level(self.local_result);
+            batch.run_rest(self.local_result);
+        }
+    }
+    if (second_core) self.advance(entries);
+    return self.recording = second_core ? self.buffers.best_to_record() : self.buffers.home();
+}
+
+void wait_for_model() {
+    // A program that asks for its counts often would spend its time waiting for the other core.
+    pipeline->placement.stay_home(256);
+    pipeline->wait_until_done(pipeline->ring.written());
+}
+
+void forget_model_thread() { pipeline->placement.forget_thread(); }
+
+}  // namespace countersign::sim

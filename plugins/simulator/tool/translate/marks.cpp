@@ -1,0 +1,161 @@
+#include "instrument.hpp"
+#include "ir.hpp"
+#include "tool/arch/instruction.hpp"
+#include "tool/attribute/allocations.hpp"
+#include "tool/process.hpp"
+#include "tool/system.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace countersign::sim {
+namespace {
+
+struct CodeRange {
+    Addr start;
+    SizeT length;
+};
+constinit List<CodeRange>* ignored_ranges = nullptr;
+
+bool is_ignored(Addr address) {
+    return ignored_ranges != nullptr &&
+           std::any_of(ignored_ranges->begin(), ignored_ranges->end(),
+                       [&](CodeRange range) { return address - range.start < range.length; });
+}
+
+class Marker {
+public:
+    Marker(Simplifier& out, bool keep_loads) : out_{out}, keep_loads_{keep_loads} {}
+
+    void take(IRStmt* statement) {
+        if (statement->tag == Ist_NoOp) return;
+        if (statement->tag == Ist_IMark) return begin_instruction(statement);
+        const IRSB& block = *out_.block();
+        const Int first = block.stmts_used;
+        out_.take(statement);
+        for (Int i = first, end = counted_ ? block.stmts_used : first; i < end; ++i) mark_effects(*block.stmts[i]);
+    }
+
+    IRSB* finish() {
+        if (ends_in_flush_) out_.block()->jumpkind = Ijk_Boring;  // rather than discard translations
+        return out_.finish();
+    }
+
+private:
+    void begin_instruction(IRStmt* statement) {
+        const Addr address = statement->Ist.IMark.addr;
+        const unsigned length = statement->Ist.IMark.len;
+        last_load_ = nullptr;
+        counted_ = false;
+        if (length == 0) return out_.call(note_unknown_instruction, address);
+        // VEX leaves the instruction pointer behind when it follows a jump, and a handler looks up the fault by it.
+        if (keep_loads_) out_.put(offsetof(VexGuestAMD64State, guest_RIP), IrWriter::constant(address));
+        const Instruction instruction{address, length};
+        if (tracks_allocations()) follow_calls(out_, instruction, address + length);
+        if (is_ignored(address)) return;
+        counted_ = true;
+        out_.append(statement);
+        if (instruction.reads_clock()) out_.call(note_clock_instruction, 0);
+        if (const std::optional<Entry> control = instruction.control()) {
+            mark(*control, address_of(instruction.operand()));
+            ends_in_flush_ = *control == entry::flush;
+        }
+    }
+
+    IRExpr* address_of(const MemoryOperand& operand) {
+        const auto get = [&](unsigned number) {
+            return out_.get(offsetof(VexGuestAMD64State, guest_RAX) + number * sizeof(U64));
+        };
+        IRExpr* sum = IrWriter::constant(operand.displacement);
+        const auto add = [&](IRExpr* term) { sum = out_.apply(Iop_Add64, term, sum); };
+        if (operand.base) add(get(*operand.base));
+        if (operand.index)
+            add(out_.apply(Iop_Shl64, get(*operand.index),
+                           IRExpr_Const(IRConst_U8(static_cast<UChar>(operand.scale_shift)))));
+        if (operand.thread_local_segment) add(out_.get(offsetof(VexGuestAMD64State, guest_FS_CONST)));
+        // A prefetch may name any address at all.
+        return out_.apply(Iop_And64, sum, IrWriter::constant(entry::address_mask));
+    }
+
+    void mark_effects(const IRStmt& statement) {
+        const auto& is = statement.Ist;
+        switch (statement.tag) {
+            case Ist_WrTmp:
+                if (is.WrTmp.data->tag != Iex_Load) return;
+                if (keep_loads_) keep(is.WrTmp.tmp, is.WrTmp.data->Iex.Load.ty);
+                return access(entry::load, is.WrTmp.data->Iex.Load.addr, sizeofIRType(is.WrTmp.data->Iex.Load.ty));
+            case Ist_Store:
+                return access(entry::store, is.Store.addr, size_of(is.Store.data));
+            case Ist_StoreG:
+                return access(entry::store, is.StoreG.details->addr, size_of(is.StoreG.details->data),
+                              is.StoreG.details->guard);
+            case Ist_LoadG: {
+                IRType widened = Ity_INVALID;
+                IRType loaded = Ity_INVALID;
+                typeOfIRLoadGOp(is.LoadG.details->cvt, &widened, &loaded);
+                return access(entry::load, is.LoadG.details->addr, sizeofIRType(loaded), is.LoadG.details->guard);
+            }
+            case Ist_CAS:
+                return access(entry::load | entry::store, is.CAS.details->addr,
+                              size_of(is.CAS.details->dataLo) * (is.CAS.details->dataHi != nullptr ? 2 : 1));
+            case Ist_Dirty: {
+                const IRDirty& call = *is.Dirty.details;
+                if (call.mFx == Ifx_None) return;
+                const Entry kind =
+                    (call.mFx != Ifx_Write ? entry::load : 0) | (call.mFx != Ifx_Read ? entry::store : 0);
+                return access(kind, call.mAddr, call.mSize, call.guard);
+            }
+            default:
+                return;
+        }
+    }
+
+    /// Only integer loads are used as probes. Anywhere past the tool's own fields will do for the value.
+    void keep(IRTemp loaded, IRType type) {
+        if (type >= Ity_I8 && type <= Ity_I64 && kept_ < sizeof(VexGuestAMD64State) / sizeof(U64))
+            out_.put(sizeof(Guest) + kept_++ * sizeof(U64), IRExpr_RdTmp(loaded));
+    }
+
+    [[nodiscard]] Int size_of(const IRExpr* data) const { return sizeofIRType(out_.type_of(data)); }
+
+    void access(Entry kind, IRExpr* address, Int bytes, IRExpr* guard = nullptr) {
+        // The store of a read-modify-write cannot miss, so it shares the load's entry.
+        if ((kind & entry::store) != 0 && guard == nullptr && last_load_ != nullptr &&
+            eqIRAtom(last_load_->Ist.Store.addr, address) != False) {
+            last_load_->Ist.Store.data->Iex.Const.con->Ico.U64 |= entry::store;
+            return;
+        }
+        IRStmt* marked =
+            mark(kind | entry::size(std::min(static_cast<unsigned>(bytes), entry::max_access_bytes)), address, guard);
+        last_load_ = kind == entry::load && guard == nullptr ? marked : nullptr;
+    }
+
+    IRStmt* mark(Entry tag, IRExpr* address, IRExpr* guard = nullptr) {
+        IRStmt* statement = guard != nullptr ? IRStmt_StoreG(Iend_BE, address, IrWriter::constant(tag), guard)
+                                             : IRStmt_Store(Iend_BE, address, IrWriter::constant(tag));
+        out_.append(statement);
+        return statement;
+    }
+
+    Simplifier& out_;
+    bool keep_loads_;
+    std::size_t kept_ = 0;
+    IRStmt* last_load_ = nullptr;
+    bool counted_ = false;  // what precedes the first instruction is Valgrind's own
+    bool ends_in_flush_ = false;
+};
+
+}  // namespace
+
+void ignore_code(Addr start, SizeT length) {
+    if (ignored_ranges == nullptr) ignored_ranges = create<List<CodeRange>>();
+    ignored_ranges->push({start, length});
+}
+
+IRSB* mark_accesses(const IRSB& block, Simplifier& out, bool keep_loads) {
+    Marker marker{out, keep_loads};
+    for (IRStmt* statement : statements_of(block)) marker.take(statement);
+    return marker.finish();
+}
+
+}  // namespace countersign::sim

@@ -1,0 +1,185 @@
+#include "instrument.hpp"
+#include "ir.hpp"
+#include "tool/arch/instruction.hpp"
+#include "tool/attribute/allocations.hpp"
+#include "tool/attribute/attribution.hpp"
+#include "tool/attribute/modules.hpp"
+#include "tool/pipeline/recorder.hpp"
+#include "tool/system.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace countersign::sim {
+namespace {
+
+/// Turns marks into stores at fixed offsets from the cursor, which moves only where the block can be left.
+class TraceWriter {
+public:
+    TraceWriter(const IRSB& block, Addr start)
+        : out_{block},
+          start_{start},
+          l1i_{exchange().model.l1i},
+          with_sites_{trace_has_sites()},
+          with_code_sites_{attributes_code()},
+          entry_per_instruction_{(exchange().attributed & (bit_of(instructions_counter) | bit_of(branches_counter))) !=
+                                 0},
+          definitions_{allocate<IRExpr*>(block.tyenv->types_used)} {
+        std::fill_n(definitions_, block.tyenv->types_used, nullptr);
+        out_.append(extent_);
+        if (tracks_allocations()) watch_allocator_entry(out_, start);
+    }
+
+    void take(IRStmt* statement) {
+        switch (statement->tag) {
+            case Ist_NoOp:
+                return;
+            case Ist_IMark:
+                return instruction(statement->Ist.IMark.addr, statement->Ist.IMark.len);
+            case Ist_Store:
+                if (statement->Ist.Store.end != Iend_BE) break;
+                return access(statement->Ist.Store.data->Iex.Const.con->Ico.U64, statement->Ist.Store.addr);
+            case Ist_StoreG:
+                if (statement->Ist.StoreG.details->end != Iend_BE) break;
+                return guarded_access(*statement->Ist.StoreG.details);
+            case Ist_WrTmp:
+                definitions_[statement->Ist.WrTmp.tmp] = statement->Ist.WrTmp.data;
+                break;
+            case Ist_Exit:
+                // Every aligned vector access has an exit for its fault, and a fault loses a few entries anyway.
+                if (statement->Ist.Exit.jk != Ijk_SigSEGV) commit();
+                note_target(statement->Ist.Exit.dst->Ico.U64);
+                break;
+            default:
+                break;
+        }
+        out_.append(statement);
+    }
+
+    IRSB* finish() {
+        commit();
+        IRSB* block = out_.block();
+        if (block->next->tag == Iex_Const) note_target(block->next->Iex.Const.con->Ico.U64);
+        if (tracks_allocations() && block->jumpkind == Ijk_Ret) watch_allocator_return(out_);
+        // VEX lets a jump skip the target's event check if it leads past the block's last instruction mark. Those
+        // checks empty the trace, so a run of such jumps must stay within one stretch of code.
+        extent_->Ist.IMark.addr = leaves_stretch_ ? entry::address_mask : start_;
+        return block;
+    }
+
+private:
+    void note_target(Addr target) { leaves_stretch_ |= target / unchecked_code_bytes > start_ / unchecked_code_bytes; }
+
+    void instruction(Addr address, unsigned length) {
+        if (entry_per_instruction_) place_counts();
+        address_ = address;
+        ++instructions_;
+        branches_ += Instruction{address, length}.is_branch() ? 1 : 0;
+        const unsigned shift = l1i_.line_shift();
+        for (U64 line = address >> shift; line <= (address + length - 1) >> shift; ++line) fetch(line);
+    }
+
+    /// Fetching the line that its set saw last changes nothing, and needs no entry.
+    void fetch(U64 line) {
+        const U64 set = l1i_.sets_are_power_of_two() ? line & (l1i_.sets - 1) : line % l1i_.sets;
+        Fetched& last = fetched_[set % fetched_.size()];
+        if (last.valid && last.line == line) return;
+        last = {line, true};
+        idle_entry_ = entry::fetch | line << l1i_.line_shift();
+        write_idle_entry();
+    }
+
+    void guarded_access(const IRStoreG& mark) {
+        IRExpr* step = out_.apply(Iop_Add64, mark.data, mark.addr);
+        write(out_.value(IRExpr_ITE(mark.guard, step, IrWriter::constant(idle_entry_))), with_sites_);
+    }
+
+    void access(Entry tag, IRExpr* address) {
+        if (address->tag == Iex_Const)
+            return write(carrier(tag | entry::address_of(address->Iex.Const.con->Ico.U64)), with_sites_);
+        // Folding a displacement into the tag leaves the program's own access free to use an addressing mode.
+        U64 displacement = 0;
+        const IRExpr* sum = definitions_[address->Iex.RdTmp.tmp];
+        if (sum != nullptr && sum->tag == Iex_Binop && sum->Iex.Binop.op == Iop_Add64 &&
+            sum->Iex.Binop.arg2->tag == Iex_Const) {
+            address = sum->Iex.Binop.arg1;
+            displacement = sum->Iex.Binop.arg2->Iex.Const.con->Ico.U64;
+        }
+        write(out_.apply(Iop_Add64, carrier(tag + displacement), address), with_sites_);
+    }
+
+    void write_idle_entry() { write(carrier(idle_entry_), with_code_sites_); }
+
+    /// A constant to which counts of instructions and branches can still be added.
+    IRExpr* carrier(U64 value) {
+        IRExpr* constant = IrWriter::constant(value);
+        if (carrier_count_ < carriers_.size()) carriers_[carrier_count_++] = &constant->Iex.Const.con->Ico.U64;
+        return constant;
+    }
+
+    void write(IRExpr* value, bool with_site) {
+        if (cursor_ == nullptr) cursor_ = out_.get(offsetof(Guest, cursor));
+        const U64 offset = written_++ * sizeof(Entry);
+        out_.store(out_.plus(cursor_, offset), value);
+        if (with_site)
+            out_.store(out_.plus(cursor_, offset + TraceBuffers::site_offset * sizeof(Entry)),
+                       IrWriter::constant(site_at(address_)));
+    }
+
+    void place_counts() {
+        for (std::size_t used = 0; instructions_ != 0 || branches_ != 0; ++used) {
+            if (used == carrier_count_) {
+                used = carrier_count_ = 0;
+                write_idle_entry();
+            }
+            const unsigned instructions = std::min(instructions_, entry::max_instructions);
+            const unsigned branches = std::min(branches_, 1U);
+            *carriers_[used] += instructions * entry::instruction + branches * entry::branch;
+            instructions_ -= instructions;
+            branches_ -= branches;
+        }
+        carrier_count_ = 0;
+    }
+
+    void commit() {
+        place_counts();
+        if (written_ != committed_) out_.put(offsetof(Guest, cursor), out_.plus(cursor_, written_ * sizeof(Entry)));
+        committed_ = written_;
+    }
+
+    struct Fetched {
+        U64 line;
+        bool valid;
+    };
+
+    IrWriter out_;
+    Addr start_;
+    Shape l1i_;
+    bool with_sites_;
+    bool with_code_sites_;
+    bool entry_per_instruction_;
+    IRExpr** definitions_;
+    IRStmt* extent_ = IRStmt_IMark(0, 1, 0);
+    bool leaves_stretch_ = false;
+
+    IRExpr* cursor_ = nullptr;
+    U64 written_ = 0;
+    U64 committed_ = 0;
+    Addr address_ = 0;
+    std::array<Fetched, 8> fetched_{};
+    Entry idle_entry_ = 0;  // the last fetch again, which hits and changes nothing
+    unsigned instructions_ = 0;
+    unsigned branches_ = 0;
+    std::array<ULong*, 8> carriers_{};
+    std::size_t carrier_count_ = 0;
+};
+
+}  // namespace
+
+IRSB* write_trace(IRSB* block, Addr start) {
+    TraceWriter writer{*block, start};
+    for (IRStmt* statement : statements_of(*block)) writer.take(statement);
+    return writer.finish();
+}
+
+}  // namespace countersign::sim
