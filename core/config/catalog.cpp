@@ -32,13 +32,13 @@ std::vector<std::string> search_path(std::vector<std::string> folders) {
     return folders;
 }
 
-void require_this_machine(Library& library, const Heading& heading, const CounterBackend& backend) {
-    const std::vector<CpuMatch>& matches = library.cpu(heading).matches;
+void require_this_machine(ConfigFiles& configs, const CpuFile& cpu_file, const CounterBackend& backend) {
+    const std::vector<CpuMatch>& matches = configs.cpu(cpu_file).matches;
     if (matches.empty() ||
-        std::ranges::any_of(matches, [&](const CpuMatch& match) { return fits(match, library.identity()); }))
+        std::ranges::any_of(matches, [&](const CpuMatch& match) { return fits(match, configs.identity()); }))
         return;
-    throw Error{Obstacle{"CPU '" + heading.name + "' is not this machine's, which is " +
-                             match_text(library.identity()) + ", and backend '" + std::string{backend.name()} +
+    throw Error{Obstacle{"CPU '" + cpu_file.name + "' is not this machine's, which is " +
+                             match_text(configs.identity()) + ", and backend '" + std::string{backend.name()} +
                              "' would count other events by its codes",
                          "leave out --cpu, or use -b simulator"}};
 }
@@ -54,44 +54,45 @@ std::string user_config_folder() {
 }
 
 Catalog::Catalog(std::vector<std::string> folders)
-    : library_{std::make_shared<Library>(search_path(std::move(folders)))} {}
+    : configs_{std::make_shared<ConfigFiles>(search_path(std::move(folders)))} {}
 
 Catalog::Catalog(std::vector<std::string> folders, CpuIdentity identity, PmuState pmu) : Catalog{std::move(folders)} {
-    library_->describe_machine(std::move(identity), std::move(pmu));
+    configs_->describe_machine(std::move(identity), std::move(pmu));
 }
 
-const std::vector<std::string>& Catalog::folders() const { return library_->folders(); }
+const std::vector<std::string>& Catalog::folders() const { return configs_->folders(); }
 
 std::string Catalog::host_cpu() const {
-    const auto lock = library_->lock();
-    return library_->host_files().front()->name;
+    const auto lock = configs_->lock();
+    return configs_->host_files().front()->name;
 }
 
 std::string Catalog::unmeasured_host_cpu() const {
-    const auto lock = library_->lock();
-    return library_->host_files(false).front()->name;
+    const auto lock = configs_->lock();
+    return configs_->host_files(false).front()->name;
 }
 
 bool Catalog::knows_host() const { return !is_generic(unmeasured_host_cpu()); }
 
 Schedule Catalog::schedule(const ScheduleRequest& request, const CounterBackend& backend) const {
-    const auto lock = library_->lock();
+    const auto lock = configs_->lock();
     const Traits traits = backend.traits();
-    const std::vector<const Heading*> files =
-        request.cpu.empty() ? library_->host_files() : std::vector{&library_->heading_named(request.cpu)};
-    const Heading& heading = *files.front();
-    if (!request.cpu.empty() && traits.programs_hardware) require_this_machine(*library_, heading, backend);
+    const std::vector<const CpuFile*> files =
+        request.cpu.empty() ? configs_->host_files() : std::vector{&configs_->cpu_file_named(request.cpu)};
+    const CpuFile& cpu_file = *files.front();
+    if (!request.cpu.empty() && traits.programs_hardware) require_this_machine(*configs_, cpu_file, backend);
 
-    Wishes wishes{{*library_, heading, traits.simulates ? CountSource::simulation : CountSource::hardware}};
-    wishes.add(request.selection, [&](const std::string& name) { return backend.members_of(name); });
-    Schedule schedule = plan_schedule(wishes, *library_, request, backend);
-    schedule.cpu = heading.name;
+    ResolvedSelection selected{
+        {*configs_, cpu_file, traits.simulates ? CountSource::simulation : CountSource::hardware}};
+    selected.add(request.selection, [&](const std::string& name) { return backend.members_of(name); });
+    Schedule schedule = plan_schedule(selected, *configs_, request, backend);
+    schedule.cpu = cpu_file.name;
     if (!traits.programs_hardware) {
-        schedule.caches = library_->cpu(heading).caches;
-        schedule.caches_measured = library_->cpu(heading).caches_measured;
+        schedule.caches = configs_->cpu(cpu_file).caches;
+        schedule.caches_measured = configs_->cpu(cpu_file).caches_measured;
     }
     if (files.size() > 1)
-        schedule.caveats.push_back(heading.path + " and " + files[1]->path +
+        schedule.caveats.push_back(cpu_file.path + " and " + files[1]->path +
                                    " both match this machine, and the first is used; remove one, or choose with --cpu");
     return schedule;
 }

@@ -39,25 +39,25 @@ std::vector<std::string> yaml_files_in(const std::string& folder) {
     return paths;
 }
 
-void Library::describe_machine(CpuIdentity identity, PmuState pmu) {
+void ConfigFiles::describe_machine(CpuIdentity identity, PmuState pmu) {
     identity_ = std::move(identity);
     pmu_ = std::move(pmu);
 }
 
-const CpuIdentity& Library::identity() {
+const CpuIdentity& ConfigFiles::identity() {
     if (!identity_) identity_ = host_identity();
     return *identity_;
 }
 
-const PmuState& Library::pmu() {
+const PmuState& ConfigFiles::pmu() {
     if (!pmu_) pmu_ = host_pmu_state();
     return *pmu_;
 }
 
-const std::vector<Heading>& Library::headings() {
-    if (headings_) return *headings_;
-    headings_.emplace();
-    for (const std::string& path : first_files_) headings_->emplace_back(path, 0);
+const std::vector<CpuFile>& ConfigFiles::cpu_files() {
+    if (cpu_files_) return *cpu_files_;
+    cpu_files_.emplace();
+    for (const std::string& path : first_files_) cpu_files_->emplace_back(path, 0);
     const auto is_first_file = [&](const std::string& path) {
         std::error_code ignored;
         return std::ranges::any_of(
@@ -65,103 +65,104 @@ const std::vector<Heading>& Library::headings() {
     };
     for (std::size_t folder = 0; folder < folders_.size(); ++folder) {
         std::vector<std::string> paths = yaml_files_in(folders_[folder] + "/cpus");
-        headings_->reserve(headings_->size() + paths.size());
+        cpu_files_->reserve(cpu_files_->size() + paths.size());
         for (std::string& path : paths)
             if (!is_first_file(path))
-                headings_->emplace_back(std::move(path), folder + 1, folder + 1 == folders_.size());
+                cpu_files_->emplace_back(std::move(path), folder + 1, folder + 1 == folders_.size());
     }
-    return *headings_;
+    return *cpu_files_;
 }
 
-std::vector<const Heading*> Library::host_files(bool with_measured) {
-    std::vector<std::pair<const Heading*, int>> fitting;
-    for (const Heading& heading : headings()) {
-        if (!fitting.empty() && heading.folder != fitting.front().first->folder) break;
+std::vector<const CpuFile*> ConfigFiles::host_files(bool with_measured) {
+    std::vector<std::pair<const CpuFile*, int>> fitting;
+    for (const CpuFile& cpu_file : cpu_files()) {
+        if (!fitting.empty() && cpu_file.folder != fitting.front().first->folder) break;
         // A broken file may be the one meant for this machine.
-        if (!heading.fault.empty()) throw Error{heading.fault};
-        const std::optional<int> fit = heading.fit(identity());
-        if (fit && (with_measured || !Yaml::load(heading.path).flag_at("measured")))
-            fitting.emplace_back(&heading, *fit);
+        if (!cpu_file.fault.empty()) throw Error{cpu_file.fault};
+        const std::optional<int> fit = cpu_file.fit(identity());
+        if (fit && (with_measured || !Yaml::load(cpu_file.path).flag_at("measured")))
+            fitting.emplace_back(&cpu_file, *fit);
     }
-    const auto is_extended = [&](const Heading* heading) {
+    const auto is_extended = [&](const CpuFile* cpu_file) {
         return std::ranges::any_of(fitting, [&](const auto& other) {
-            return other.first != heading && same_name(other.first->extends, heading->name);
+            return other.first != cpu_file && same_name(other.first->extends, cpu_file->name);
         });
     };
-    std::vector<const Heading*> best;
+    std::vector<const CpuFile*> best;
     int best_rank = -1;
-    for (const auto& [heading, fit] : fitting) {
-        const int rank = is_extended(heading) ? 0 : fit + 1;
+    for (const auto& [cpu_file, fit] : fitting) {
+        const int rank = is_extended(cpu_file) ? 0 : fit + 1;
         if (rank > best_rank) best.clear();
         best_rank = std::max(best_rank, rank);
-        if (rank == best_rank) best.push_back(heading);
+        if (rank == best_rank) best.push_back(cpu_file);
     }
-    if (best.empty()) return {&heading_named(generic_cpu)};
-    if (const Heading& namesake = heading_named(best.front()->name); namesake.folder < best.front()->folder)
+    if (best.empty()) return {&cpu_file_named(generic_cpu)};
+    if (const CpuFile& namesake = cpu_file_named(best.front()->name); namesake.folder < best.front()->folder)
         if (namesake.matches().empty()) best.front() = &namesake;
     return best;
 }
 
-const Heading& Library::heading_named(const std::string& name) {
+const CpuFile& ConfigFiles::cpu_file_named(const std::string& name) {
     if (has_yaml_ending(name)) {
-        const Heading& heading = outside_headings_.try_emplace(name, name, 0).first->second;
-        if (!heading.fault.empty()) throw Error{heading.fault};
-        return heading;
+        const CpuFile& cpu_file = outside_files_.try_emplace(name, name, 0).first->second;
+        if (!cpu_file.fault.empty()) throw Error{cpu_file.fault};
+        return cpu_file;
     }
     std::vector<std::string> names;
-    for (const Heading& heading : headings()) {
-        if (!heading.fault.empty() && stem_of(heading.path) == lower_case(name)) throw Error{heading.fault};
-        if (heading.fault.empty() && same_name(heading.name, name)) return heading;
-        names.push_back(heading.name);
+    for (const CpuFile& cpu_file : cpu_files()) {
+        if (!cpu_file.fault.empty() && stem_of(cpu_file.path) == lower_case(name)) throw Error{cpu_file.fault};
+        if (cpu_file.fault.empty() && same_name(cpu_file.name, name)) return cpu_file;
+        names.push_back(cpu_file.name);
     }
-    for (const Heading& heading : headings())
-        if (!heading.fault.empty()) throw Error{heading.fault};
+    for (const CpuFile& cpu_file : cpu_files())
+        if (!cpu_file.fault.empty()) throw Error{cpu_file.fault};
     if (name == generic_cpu)
         throw Error{Obstacle{"'" + folders_.back() + "/cpus/generic.yaml' is missing", "install countersign again"}};
     throw Error{Obstacle{"there is no CPU file for '" + name + "'",
                          guess_or(name, names, "`countersign list cpus` shows them")}};
 }
 
-const Heading* Library::parent_of(const Heading& heading, const std::string& name) {
+const CpuFile* ConfigFiles::parent_of(const CpuFile& cpu_file, const std::string& name) {
     // A file may extend the one that it hides.
-    const bool hides = same_name(name, heading.name);
-    for (const Heading& other : headings()) {
-        if (&other == &heading || (hides && other.folder <= heading.folder)) continue;
+    const bool hides = same_name(name, cpu_file.name);
+    for (const CpuFile& other : cpu_files()) {
+        if (&other == &cpu_file || (hides && other.folder <= cpu_file.folder)) continue;
         // A shipped file builds on what its parent holds, which a user's file of that name need not.
-        if (heading.folder == folders_.size() && other.folder < heading.folder && !same_name(other.extends, name))
+        if (cpu_file.folder == folders_.size() && other.folder < cpu_file.folder && !same_name(other.extends, name))
             continue;
         if (other.fault.empty() ? same_name(other.name, name) : stem_of(other.path) == lower_case(name)) return &other;
     }
     return nullptr;
 }
 
-const CpuDescription& Library::cpu(const Heading& heading) {
-    if (const auto known = cpus_.find(heading.path); known != cpus_.end()) return known->second;
-    return cpus_.emplace(heading.path, described(heading)).first->second;
+const CpuDescription& ConfigFiles::cpu(const CpuFile& cpu_file) {
+    if (const auto known = cpus_.find(cpu_file.path); known != cpus_.end()) return known->second;
+    return cpus_.emplace(cpu_file.path, described(cpu_file)).first->second;
 }
 
-CpuDescription Library::described(const Heading& heading) {
-    if (const auto known = cpus_.find(heading.path); known != cpus_.end()) return known->second;
-    if (!heading.fault.empty()) throw Error{heading.fault};
-    const Yaml document = Yaml::load(heading.path);
+CpuDescription ConfigFiles::described(const CpuFile& cpu_file) {
+    if (const auto known = cpus_.find(cpu_file.path); known != cpus_.end()) return known->second;
+    if (!cpu_file.fault.empty()) throw Error{cpu_file.fault};
+    const Yaml document = Yaml::load(cpu_file.path);
     document.allow_keys(cpu_file_keys);
     const Yaml* extends = document.find("extends");
     if (extends == nullptr) return read_cpu(document);
 
-    const Heading* parent = parent_of(heading, extends->text());
+    const CpuFile* parent = parent_of(cpu_file, extends->text());
     // What `probe` saved before this processor had a file must not hide the one that it has now.
-    if (parent != nullptr && is_generic(parent->name) && document.flag_at("measured") && heading.fit(identity()))
-        if (const Heading* own = host_files(false).front(); !same_name(own->extends, heading.name)) parent = own;
+    if (parent != nullptr && is_generic(parent->name) && document.flag_at("measured") && cpu_file.fit(identity()))
+        if (const CpuFile* own = host_files(false).front(); !same_name(own->extends, cpu_file.name)) parent = own;
     std::vector<std::string> names;
-    if (parent == nullptr && !same_name(extends->text(), heading.name)) {
-        for (const Heading& other : headings()) names.push_back(other.name);
+    if (parent == nullptr && !same_name(extends->text(), cpu_file.name)) {
+        for (const CpuFile& other : cpu_files()) names.push_back(other.name);
         throw extends->error("there is no CPU file '" + extends->text() + "' to extend",
                              guess_or(extends->text(), names, "`countersign list cpus` shows them"));
     }
-    lineage_.push_back(&heading);
-    const std::unique_ptr<Library, void (*)(Library*)> leave{this, [](Library* self) { self->lineage_.pop_back(); }};
+    lineage_.push_back(&cpu_file);
+    const std::unique_ptr<ConfigFiles, void (*)(ConfigFiles*)> leave{
+        this, [](ConfigFiles* self) { self->lineage_.pop_back(); }};
     if (parent == nullptr || std::ranges::count(lineage_, parent) > 0) {
-        for (const Heading* each : lineage_) names.push_back(each->name);
+        for (const CpuFile* each : lineage_) names.push_back(each->name);
         throw extends->error("'extends' goes in a cycle: " + joined(names, " -> ") + " -> " + extends->text(),
                              "remove one of these links");
     }
@@ -171,12 +172,12 @@ CpuDescription Library::described(const Heading& heading) {
     return read_cpu(document, described(*parent));
 }
 
-const SetDescription& Library::set_in(const std::string& path) {
+const SetDescription& ConfigFiles::set_in(const std::string& path) {
     if (const auto known = sets_.find(path); known != sets_.end()) return known->second;
     return sets_.emplace(path, read_set(Yaml::load(path))).first->second;
 }
 
-const SetDescription* Library::set_named(const std::string& name) {
+const SetDescription* ConfigFiles::set_named(const std::string& name) {
     if (has_yaml_ending(name)) return &set_in(name);
     for (const std::string& folder : folders_) {
         std::vector<std::string> paths = yaml_files_in(folder + "/sets");
@@ -189,7 +190,7 @@ const SetDescription* Library::set_named(const std::string& name) {
     return nullptr;
 }
 
-const std::vector<const SetDescription*>& Library::sets() {
+const std::vector<const SetDescription*>& ConfigFiles::sets() {
     if (visible_sets_) return *visible_sets_;
     std::vector<const SetDescription*> all;
     std::set<std::string> names;

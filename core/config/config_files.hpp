@@ -9,10 +9,10 @@ namespace countersign {
 inline constexpr const char* generic_cpu = "generic";
 
 /// Finds the files of a catalog, and reads each at most once and only when it is needed.
-class COUNTERSIGN_API Library {
+class COUNTERSIGN_API ConfigFiles {
 public:
     /// `folders` is the whole search path. `first_files` are CPU files to find before all others.
-    explicit Library(std::vector<std::string> folders, std::vector<std::string> first_files = {})
+    explicit ConfigFiles(std::vector<std::string> folders, std::vector<std::string> first_files = {})
         : folders_{std::move(folders)}, first_files_{std::move(first_files)} {}
 
     /// Held for each use of the catalog, since everything here is filled in on demand.
@@ -24,20 +24,20 @@ public:
     const PmuState& pmu();
 
     /// Every CPU file, in search order.
-    const std::vector<Heading>& headings();
+    const std::vector<CpuFile>& cpu_files();
     /// The files that match this machine equally well, of which the first is used; never empty.
-    std::vector<const Heading*> host_files(bool with_measured = true);
+    std::vector<const CpuFile*> host_files(bool with_measured = true);
     /// Takes a name or a path. Throws Error, with the nearest name, if there is no such file.
-    const Heading& heading_named(const std::string& name);
+    const CpuFile& cpu_file_named(const std::string& name);
     /// The file of this name, or without a name this machine's.
-    const Heading& chosen(const std::string& name) {
-        return name.empty() ? *host_files().front() : heading_named(name);
+    const CpuFile& chosen(const std::string& name) {
+        return name.empty() ? *host_files().front() : cpu_file_named(name);
     }
-    /// What `heading` extends by `name`; null if there is no such file.
-    const Heading* parent_of(const Heading& heading, const std::string& name);
+    /// What `cpu_file` extends by `name`; null if there is no such file.
+    const CpuFile* parent_of(const CpuFile& cpu_file, const std::string& name);
     /// The file, laid over those that it extends.
-    const CpuDescription& cpu(const Heading& heading);
-    const CpuDescription& generic() { return cpu(heading_named(generic_cpu)); }
+    const CpuDescription& cpu(const CpuFile& cpu_file);
+    const CpuDescription& generic() { return cpu(cpu_file_named(generic_cpu)); }
 
     /// Takes a name or a path; null if there is no such set.
     const SetDescription* set_named(const std::string& name);
@@ -46,7 +46,7 @@ public:
 
 private:
     /// Like `cpu`, but keeps nothing: most runs need no ancestor by itself, and each copy of one would slow the start.
-    CpuDescription described(const Heading& heading);
+    CpuDescription described(const CpuFile& cpu_file);
     const SetDescription& set_in(const std::string& path);
 
     std::mutex mutex_;
@@ -54,14 +54,14 @@ private:
     std::vector<std::string> first_files_;
     std::optional<CpuIdentity> identity_;
     std::optional<PmuState> pmu_;
-    std::optional<std::vector<Heading>> headings_;
+    std::optional<std::vector<CpuFile>> cpu_files_;
     std::optional<std::vector<const SetDescription*>> visible_sets_;
     /// The next three go by path.
-    std::map<std::string, Heading> outside_headings_;
+    std::map<std::string, CpuFile> outside_files_;
     std::map<std::string, CpuDescription> cpus_;
     std::map<std::string, SetDescription> sets_;
     /// The files that are being read, each extending the next.
-    std::vector<const Heading*> lineage_;
+    std::vector<const CpuFile*> lineage_;
 };
 
 /// The YAML files in `folder`, sorted; none if there is no such folder.

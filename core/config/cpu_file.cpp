@@ -63,7 +63,7 @@ bool looks_mistyped(std::string_view text) {
 
 }  // namespace
 
-Heading::Heading(std::string file_path, std::size_t folder_index, bool is_installed)
+CpuFile::CpuFile(std::string file_path, std::size_t folder_index, bool is_installed)
     : path{std::move(file_path)}, folder{folder_index} {
     try {
         std::array<char, 4096> block;
@@ -90,7 +90,7 @@ Heading::Heading(std::string file_path, std::size_t folder_index, bool is_instal
     }
 }
 
-bool Heading::take_key(std::string_view key, std::string_view value) {
+bool CpuFile::take_key(std::string_view key, std::string_view value) {
     if (key != "cpu" && key != "extends") return std::ranges::find(cpu_file_keys, key) != cpu_file_keys.end();
     if (!value.starts_with(' ')) return false;
     value = without_comment(value);
@@ -100,7 +100,7 @@ bool Heading::take_key(std::string_view key, std::string_view value) {
     });
 }
 
-Heading::Scan Heading::scan(std::string_view text, bool is_whole) {
+CpuFile::Scan CpuFile::scan(std::string_view text, bool is_whole) {
     match_lines_.clear();
     std::string_view key;
     std::vector<std::string_view> keys;
@@ -128,14 +128,14 @@ Heading::Scan Heading::scan(std::string_view text, bool is_whole) {
     return name.empty() || match_lines_.find('*') != std::string::npos ? Scan::needs_parser : Scan::done;
 }
 
-std::vector<CpuMatch> Heading::matches() const {
+std::vector<CpuMatch> CpuFile::matches() const {
     if (parsed_matches_) return *parsed_matches_;
     if (match_lines_.empty()) return {};
     const Yaml document = Yaml::parse(match_lines_, path);
     return read_matches(document.at("match"));
 }
 
-std::optional<int> Heading::fit(const CpuIdentity& identity) const {
+std::optional<int> CpuFile::fit(const CpuIdentity& identity) const {
     if (rules_out(match_lines_, identity)) return std::nullopt;
     std::optional<int> best;
     for (const CpuMatch& match : matches())

@@ -6,11 +6,11 @@ namespace countersign {
 
 /// What it takes to choose among CPU files. Parsing them all would take many times as long as the rest of a short
 /// measurement, so this picks out the few top-level lines that it needs, and parses only a file that is laid out oddly.
-class COUNTERSIGN_API Heading {
+class COUNTERSIGN_API CpuFile {
 public:
     /// A file that cannot be read gets a `fault` instead of a name.
     /// One that is not installed with countersign is also parsed if it looks mistyped.
-    Heading(std::string path, std::size_t folder, bool is_installed = false);
+    CpuFile(std::string path, std::size_t folder, bool is_installed = false);
 
     /// The part of the file that `matches` parses.
     [[nodiscard]] const std::string& match_lines() const { return match_lines_; }

@@ -41,17 +41,17 @@ CatalogEntry portable_entry(const PortableEvent& event, const CpuDescription& cp
 }  // namespace
 
 std::vector<CatalogEntry> Catalog::cpus() const {
-    const auto lock = library_->lock();
-    const Heading* host = library_->host_files().front();
+    const auto lock = configs_->lock();
+    const CpuFile* host = configs_->host_files().front();
     std::vector<CatalogEntry> entries;
     std::set<std::string> seen;
-    for (const Heading& heading : library_->headings()) {
-        if (!heading.fault.empty()) throw Error{heading.fault};
-        if (!seen.insert(lower_case(heading.name)).second && &heading != host) continue;
+    for (const CpuFile& cpu_file : configs_->cpu_files()) {
+        if (!cpu_file.fault.empty()) throw Error{cpu_file.fault};
+        if (!seen.insert(lower_case(cpu_file.name)).second && &cpu_file != host) continue;
         std::vector<std::string> matches;
-        for (const CpuMatch& match : heading.matches()) matches.push_back(text_of(match));
-        entries.push_back({heading.name, &heading == host ? "this machine" : "",
-                           Yaml::load(heading.path).text_at("description"), joined(matches, ", "), heading.path});
+        for (const CpuMatch& match : cpu_file.matches()) matches.push_back(text_of(match));
+        entries.push_back({cpu_file.name, &cpu_file == host ? "this machine" : "",
+                           Yaml::load(cpu_file.path).text_at("description"), joined(matches, ", "), cpu_file.path});
     }
     std::ranges::stable_sort(entries, {}, &CatalogEntry::name);
     return entries;
@@ -70,8 +70,8 @@ std::vector<CatalogEntry> Catalog::experiments() const {
 }
 
 std::vector<CatalogEntry> Catalog::events(const std::string& cpu) const {
-    const auto lock = library_->lock();
-    const CpuDescription& description = library_->cpu(library_->chosen(cpu));
+    const auto lock = configs_->lock();
+    const CpuDescription& description = configs_->cpu(configs_->chosen(cpu));
     std::vector<CatalogEntry> entries;
     for (const PortableEvent& event : portable_events()) entries.push_back(portable_entry(event, description));
     std::map<std::string, CatalogEntry> natives;
@@ -89,11 +89,11 @@ std::vector<CatalogEntry> Catalog::events(const std::string& cpu) const {
 }
 
 std::vector<CatalogEntry> Catalog::metrics(const std::string& cpu) const {
-    const auto lock = library_->lock();
-    const Vocabulary general{*library_, library_->chosen(cpu), CountSource::hardware};
+    const auto lock = configs_->lock();
+    const NameScope general{*configs_, configs_->chosen(cpu), CountSource::hardware};
     std::vector<CatalogEntry> entries;
     for (const std::string& name : general.metric_names()) {
-        const MetricEntry metric = *Vocabulary{general}.find_metric(name);
+        const MetricEntry metric = *NameScope{general}.find_metric(name);
         entries.push_back({name, std::string{name_of(metric.kind.value_or(MetricKind::number))},
                            metric.description.value_or(""), metric.formula.value_or("no formula for this CPU"),
                            *metric.place.file});
@@ -102,9 +102,9 @@ std::vector<CatalogEntry> Catalog::metrics(const std::string& cpu) const {
 }
 
 std::vector<CatalogEntry> Catalog::sets(const std::string& cpu) const {
-    const auto lock = library_->lock();
+    const auto lock = configs_->lock();
     std::vector<CatalogEntry> entries;
-    for (const SetDescription* set : Vocabulary{*library_, library_->chosen(cpu), CountSource::hardware}.sets()) {
+    for (const SetDescription* set : NameScope{*configs_, configs_->chosen(cpu), CountSource::hardware}.sets()) {
         std::vector<std::string> members;
         for (const auto* list : {&set->events, &set->metrics})
             for (const SetMember& member : *list) members.push_back(member.name);

@@ -21,19 +21,19 @@ const Entry* entry_in(const std::map<std::string, Entry>& map, const std::string
 
 }  // namespace
 
-const SetDescription* Vocabulary::set_named(const std::string& name) const {
+const SetDescription* NameScope::set_named(const std::string& name) const {
     const SetDescription* own = entry_in(cpu().sets, lower_case(name));
-    return own != nullptr ? own : library_.set_named(name);
+    return own != nullptr ? own : configs_.set_named(name);
 }
 
-std::vector<const SetDescription*> Vocabulary::sets() const {
-    std::vector<const SetDescription*> all = library_.sets();
+std::vector<const SetDescription*> NameScope::sets() const {
+    std::vector<const SetDescription*> all = configs_.sets();
     std::erase_if(all, [&](const SetDescription* set) { return cpu().sets.contains(lower_case(set->name)); });
     for (const auto& [key, set] : cpu().sets) all.push_back(&set);
     return all;
 }
 
-bool Vocabulary::needs_native_events(const MetricEntry& entry) const {
+bool NameScope::needs_native_events(const MetricEntry& entry) const {
     std::set<const MetricEntry*> seen{&entry};
     for (std::vector<const MetricEntry*> pending{&entry}; !pending.empty();) {
         const MetricEntry& next = *pending.back();
@@ -49,7 +49,7 @@ bool Vocabulary::needs_native_events(const MetricEntry& entry) const {
     return false;
 }
 
-std::optional<MetricEntry> Vocabulary::metric(const std::string& name) const {
+std::optional<MetricEntry> NameScope::metric(const std::string& name) const {
     const std::string key = lower_case(name);
     std::optional<MetricEntry> result;
     const auto add = [&](const MetricEntry* entry) {
@@ -62,14 +62,14 @@ std::optional<MetricEntry> Vocabulary::metric(const std::string& name) const {
         if (result && !result->place.file) return result;
     }
     const MetricEntry* own = entry_in(cpu().metrics, key);
-    const MetricEntry* general = entry_in(library_.generic().metrics, key);
+    const MetricEntry* general = entry_in(configs_.generic().metrics, key);
     if (source_ != CountSource::simulation || own == nullptr || general == nullptr || !needs_native_events(*own))
         add(own);
     add(general);
     return result;
 }
 
-std::optional<MetricEntry> Vocabulary::find_metric(const std::string& name) {
+std::optional<MetricEntry> NameScope::find_metric(const std::string& name) {
     const std::string key = lower_case(name);
     std::optional<MetricEntry> known = metric(name);
     if (known && (!known->place.file || known->kind || known->description)) return known;
@@ -83,15 +83,15 @@ std::optional<MetricEntry> Vocabulary::find_metric(const std::string& name) {
     return metric(name);
 }
 
-Constant Vocabulary::frequency() const {
-    const CpuDescription& source = cpu().frequency_hz ? cpu() : library_.generic();
+Constant NameScope::frequency() const {
+    const CpuDescription& source = cpu().frequency_hz ? cpu() : configs_.generic();
     if (!source.frequency_hz || source.frequency_measured) return {source.frequency_hz};
     return {source.frequency_hz, fmt::format("assumes a core frequency of {:g} GHz; `countersign probe` measures it",
                                              *source.frequency_hz / 1e9)};
 }
 
-std::optional<Constant> Vocabulary::latency(const std::string& name) const {
-    const CpuDescription& generic = library_.generic();
+std::optional<Constant> NameScope::latency(const std::string& name) const {
+    const CpuDescription& generic = configs_.generic();
     const Latency* stated = entry_in(cpu().latencies, name);
     if (stated == nullptr) stated = entry_in(generic.latencies, name);
     if (stated == nullptr) return std::nullopt;
@@ -115,35 +115,35 @@ std::optional<Constant> Vocabulary::latency(const std::string& name) const {
     return cycles;
 }
 
-std::optional<Constant> Vocabulary::constant(const std::string& name) const {
+std::optional<Constant> NameScope::constant(const std::string& name) const {
     const std::string key = lower_case(name);
     for (const SetDescription* set : selected_)
         if (const double* value = entry_in(set->constants, key)) return Constant{*value};
-    for (const CpuDescription* source : {&cpu(), &library_.generic()})
+    for (const CpuDescription* source : {&cpu(), &configs_.generic()})
         if (const double* value = entry_in(source->constants, key)) return Constant{*value};
     if (key.starts_with(latency_prefix)) return latency(key.substr(latency_prefix.size()));
     if (key == "core_frequency") return frequency();
     if (std::ranges::count(machine_constant_names(), key) == 0) return std::nullopt;
 
-    Constant fact{machine_constant(key, library_.pmu())};
+    Constant fact{machine_constant(key, configs_.pmu())};
     if (source_ == CountSource::saved_file && fact.value)
         fact.assumption = fmt::format("assumes {0} = {1:g}, as on this machine; -M {0}=N sets it", key, *fact.value);
     return fact;
 }
 
-bool Vocabulary::is_native(const std::string& name) const {
+bool NameScope::is_native(const std::string& name) const {
     const EventSpelling spelling{name};
     return spelling.portable() == nullptr && resolve_event(cpu(), spelling).known();
 }
 
-bool Vocabulary::is_in_cpu_file(const std::string& event) const {
+bool NameScope::is_in_cpu_file(const std::string& event) const {
     const std::string key = lower_case(event);
     return std::ranges::any_of(cpu().core_types, [&](const CoreType& type) {
         return type.events.contains(key) || type.aliases.contains(key);
     });
 }
 
-Formula Vocabulary::formula_at(const Place& place, const std::string& text) const {
+Formula NameScope::formula_at(const Place& place, const std::string& text) const {
     const auto is_event = [&](std::string_view name) {
         const std::string base = EventSpelling{name}.base;
         return portable_named(base) != nullptr || nearest_to_generic_event(base) || is_in_cpu_file(base);
@@ -155,20 +155,20 @@ Formula Vocabulary::formula_at(const Place& place, const std::string& text) cons
     }
 }
 
-std::vector<std::string> Vocabulary::event_names() const {
+std::vector<std::string> NameScope::event_names() const {
     std::vector<std::string> names = portable_names();
     for (std::string& name : native_names(cpu())) names.push_back(std::move(name));
     return names;
 }
 
-std::vector<std::string> Vocabulary::metric_names() const {
+std::vector<std::string> NameScope::metric_names() const {
     std::map<std::string, std::string> spellings;
     const auto add = [&](const std::map<std::string, MetricEntry>& metrics) {
         for (const auto& [key, entry] : metrics) spellings.try_emplace(key, entry.name);
     };
     for (const SetDescription* set : selected_) add(set->definitions);
     add(cpu().metrics);
-    add(library_.generic().metrics);
+    add(configs_.generic().metrics);
     for (const SetDescription* set : sets()) add(set->definitions);
     std::vector<std::string> names;
     names.reserve(spellings.size());
@@ -176,14 +176,14 @@ std::vector<std::string> Vocabulary::metric_names() const {
     return names;
 }
 
-std::vector<std::string> Vocabulary::all_names() const {
+std::vector<std::string> NameScope::all_names() const {
     std::vector<std::string> names = event_names();
     for (const std::vector<std::string>& more : {metric_names(), machine_constant_names()})
         names.insert(names.end(), more.begin(), more.end());
     names.emplace_back("core_frequency");
     for (const SetDescription* set : selected_)
         for (const auto& [name, value] : set->constants) names.push_back(name);
-    for (const CpuDescription* source : {&cpu(), &library_.generic()}) {
+    for (const CpuDescription* source : {&cpu(), &configs_.generic()}) {
         for (const auto& [name, value] : source->constants) names.push_back(name);
         for (const auto& [name, value] : source->latencies) names.push_back(std::string{latency_prefix} + name);
     }

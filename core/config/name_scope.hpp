@@ -17,14 +17,14 @@ struct Constant {
 enum class CountSource : std::uint8_t { hardware, simulation, saved_file };
 
 /// What names mean for one CPU and the sets selected. The CPU's file is read only if a name needs it.
-class Vocabulary {
+class NameScope {
 public:
-    Vocabulary(Library& library, const Heading& heading, CountSource source)
-        : library_{library}, heading_{heading}, source_{source} {}
+    NameScope(ConfigFiles& configs, const CpuFile& cpu_file, CountSource source)
+        : configs_{configs}, cpu_file_{cpu_file}, source_{source} {}
 
     [[nodiscard]] CountSource source() const { return source_; }
-    [[nodiscard]] const std::string& cpu_name() const { return heading_.name; }
-    [[nodiscard]] const CpuDescription& cpu() const { return library_.cpu(heading_); }
+    [[nodiscard]] const std::string& cpu_name() const { return cpu_file_.name; }
+    [[nodiscard]] const CpuDescription& cpu() const { return configs_.cpu(cpu_file_); }
 
     /// The CPU file's set, or else the one with a file of its own; null if there is neither.
     [[nodiscard]] const SetDescription* set_named(const std::string& name) const;
@@ -53,8 +53,8 @@ private:
     [[nodiscard]] Constant frequency() const;
     [[nodiscard]] bool needs_native_events(const MetricEntry& entry) const;
 
-    Library& library_;
-    const Heading& heading_;
+    ConfigFiles& configs_;
+    const CpuFile& cpu_file_;
     CountSource source_;
     std::vector<const SetDescription*> selected_;
 };

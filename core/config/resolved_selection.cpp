@@ -27,7 +27,7 @@ std::string reported_name(const std::string& name) {
 
 }  // namespace
 
-void Wishes::add_typed_definition(const std::string& text) {
+void ResolvedSelection::add_typed_definition(const std::string& text) {
     const std::size_t equals = text.find('=');
     MetricEntry entry{.name = metric_name_in(text), .formula = std::string{trimmed(text.substr(equals + 1))}};
     if (entry.name.empty()) throw Error{Obstacle{"metric '" + text + "' has no name", "write NAME=FORMULA"}};
@@ -35,35 +35,35 @@ void Wishes::add_typed_definition(const std::string& text) {
         throw Error{Obstacle{"metric '" + entry.name + "' is defined twice", "keep one"}};
 }
 
-bool Wishes::add_backend_group(const std::string& name, bool named, const Groups& groups) {
+bool ResolvedSelection::add_backend_group(const std::string& name, bool named, const Groups& groups) {
     const std::vector<std::string> members = groups ? groups(name) : std::vector<std::string>{};
     for (const std::string& member : members) add_event({.name = member, .named = named, .from_backend_group = true});
     return !members.empty();
 }
 
-void Wishes::add(const Selection& selection, const Groups& groups) {
+void ResolvedSelection::add(const Selection& selection, const Groups& groups) {
     for (const std::string& text : selection.metrics)
         if (text.find('=') != std::string::npos) add_typed_definition(text);
-    vocabulary_.select(typed_);
+    name_scope_.select(typed_);
 
     for (const std::string& name : selection.events) {
-        const bool is_ours = EventSpelling{name}.portable() != nullptr || vocabulary_.is_native(name);
+        const bool is_ours = EventSpelling{name}.portable() != nullptr || name_scope_.is_native(name);
         if (is_ours || !add_backend_group(name, true, groups))
             add_event({.name = name, .named = true, .must_be_known = true});
     }
     const auto sets_constant = [&](const std::string& text) {
-        return text.find('=') != std::string::npos && vocabulary_.constant(metric_name_in(text));
+        return text.find('=') != std::string::npos && name_scope_.constant(metric_name_in(text));
     };
     const bool says_nothing =
         selection.events.empty() && selection.sets.empty() && std::ranges::all_of(selection.metrics, sets_constant);
     std::vector<const SetDescription*> sets;
     for (const std::string& name : says_nothing ? std::vector<std::string>{"default"} : selection.sets) {
-        if (const SetDescription* set = vocabulary_.set_named(name)) {
-            vocabulary_.select(*sets.emplace_back(set));
+        if (const SetDescription* set = name_scope_.set_named(name)) {
+            name_scope_.select(*sets.emplace_back(set));
         } else if (!add_backend_group(name, false, groups)) {
             std::vector<std::string> names;
-            for (const SetDescription* each : vocabulary_.sets()) names.push_back(each->name);
-            throw Error{Obstacle{"there is no set '" + name + "' for CPU '" + vocabulary_.cpu_name() + "'",
+            for (const SetDescription* each : name_scope_.sets()) names.push_back(each->name);
+            throw Error{Obstacle{"there is no set '" + name + "' for CPU '" + name_scope_.cpu_name() + "'",
                                  guess_or(name, names, "`countersign list sets` shows them")}};
         }
     }
@@ -76,10 +76,10 @@ void Wishes::add(const Selection& selection, const Groups& groups) {
     if (events_.empty()) add_event({.name = "elapsed"});
 }
 
-void Wishes::add_set(const SetDescription& set) {
-    vocabulary_.select(set);
+void ResolvedSelection::add_set(const SetDescription& set) {
+    name_scope_.select(set);
     const auto other =
-        vocabulary_.source() == CountSource::simulation ? SetMember::When::hardware : SetMember::When::simulated;
+        name_scope_.source() == CountSource::simulation ? SetMember::When::hardware : SetMember::When::simulated;
     for (const SetMember& event : set.events)
         if (event.when != other) add_event({.name = event.name, .place = event.place});
     for (const SetMember& metric : set.metrics)
@@ -92,32 +92,32 @@ void Wishes::add_set(const SetDescription& set) {
     }
 }
 
-void Wishes::add_metric(const std::string& name, const Place& place) {
-    vocabulary_.find_metric(name);
+void ResolvedSelection::add_metric(const std::string& name, const Place& place) {
+    name_scope_.find_metric(name);
     const std::optional<std::size_t> index = resolve_metric(name);
     if (!index && portable_named(name) != nullptr)
         throw place.error("'" + name + "' is an event and no metric",
                           place.file ? "list it under 'events'" : "give it with -e");
     if (!index)
         throw place.error(
-            "there is no metric '" + name + "' for CPU '" + vocabulary_.cpu_name() + "'",
-            guess_or(name, vocabulary_.metric_names(), "give it a formula, or see `countersign list metrics`"));
+            "there is no metric '" + name + "' for CPU '" + name_scope_.cpu_name() + "'",
+            guess_or(name, name_scope_.metric_names(), "give it a formula, or see `countersign list metrics`"));
     if (std::exchange(metrics_[*index].definition.hidden, false)) shown_.push_back(*index);
     if (metrics_[*index].definition.kind == MetricKind::rate) resolve_constant(startup_misses);
     resolve_thresholds();
 }
 
-std::size_t Wishes::add_event(WantedEvent event) {
+std::size_t ResolvedSelection::add_event(WantedEvent event) {
     event.name = reported_name(event.name);
     const auto [entry, is_new] = event_indexes_.try_emplace(lower_case(event.name), events_.size());
     if (is_new) events_.push_back(std::move(event));
     return entry->second;
 }
 
-std::optional<std::size_t> Wishes::resolve_metric(const std::string& name) {
+std::optional<std::size_t> ResolvedSelection::resolve_metric(const std::string& name) {
     const std::string key = lower_case(name);
     if (const auto known = metric_indexes_.find(key); known != metric_indexes_.end()) return known->second;
-    const std::optional<MetricEntry> entry = vocabulary_.metric(name);
+    const std::optional<MetricEntry> entry = name_scope_.metric(name);
     if (!entry) return std::nullopt;
     if (portable_named(key) != nullptr)
         throw entry->place.error("metric '" + name + "' has the name of a portable event", "choose another");
@@ -145,7 +145,7 @@ std::optional<std::size_t> Wishes::resolve_metric(const std::string& name) {
     if (entry->formula)
         metric.definition.formula = resolve_formula(*entry->formula, metric);
     else
-        metric.definition.unavailable = "CPU file '" + vocabulary_.cpu_name() + "' has no formula for it" +
+        metric.definition.unavailable = "CPU file '" + name_scope_.cpu_name() + "' has no formula for it" +
                                         (entry->description ? " (" + *entry->description + ')' : "");
     chain_.pop_back();
     if (metric.depth >= deepest_metric_chain) throw too_deep();
@@ -153,21 +153,21 @@ std::optional<std::size_t> Wishes::resolve_metric(const std::string& name) {
     return metric_indexes_[key] = metrics_.size() - 1;
 }
 
-std::optional<std::string> Wishes::resolve_constant(const std::string& name) {
+std::optional<std::string> ResolvedSelection::resolve_constant(const std::string& name) {
     std::string key = lower_case(name);
     if (constants_.constants.contains(key)) return key;
-    const std::optional<Constant> constant = vocabulary_.constant(key);
+    const std::optional<Constant> constant = name_scope_.constant(key);
     if (!constant) return std::nullopt;
     if (constant->value) constants_.constants[key] = *constant->value;
     if (!constant->assumption.empty()) constants_.assumptions[key] = constant->assumption;
     return key;
 }
 
-std::optional<double> Wishes::fixed_value(const std::string& name) {
+std::optional<double> ResolvedSelection::fixed_value(const std::string& name) {
     if (EventSpelling{name}.base.empty() || portable_named(EventSpelling{name}.base) != nullptr) return std::nullopt;
-    if (const std::optional<MetricEntry> entry = vocabulary_.metric(name)) {
+    if (const std::optional<MetricEntry> entry = name_scope_.metric(name)) {
         if (!entry->formula) return std::nullopt;
-        return vocabulary_.formula_at(entry->place, *entry->formula)
+        return name_scope_.formula_at(entry->place, *entry->formula)
             .evaluate([](std::size_t) { return std::nullopt; })
             .value;
     }
@@ -175,8 +175,8 @@ std::optional<double> Wishes::fixed_value(const std::string& name) {
     return constant != constants_.constants.end() ? std::optional{constant->second} : std::nullopt;
 }
 
-std::string Wishes::resolve_name(const std::string& name, Resolved& user) {
-    if (vocabulary_.source() == CountSource::simulation && user.definition.kind == MetricKind::impact &&
+std::string ResolvedSelection::resolve_name(const std::string& name, Resolved& user) {
+    if (name_scope_.source() == CountSource::simulation && user.definition.kind == MetricKind::impact &&
         lower_case(name) == "cycles")
         return resolve_name("model_cycles", user);
 
@@ -184,8 +184,8 @@ std::string Wishes::resolve_name(const std::string& name, Resolved& user) {
         std::optional<std::size_t> index = resolve_metric(name);
         if (!index)
             if (const std::optional<std::string> constant = resolve_constant(name)) return *constant;
-        const bool is_word = is_word_of_hex_letters(lower_case(name)) && !vocabulary_.is_in_cpu_file(name);
-        if (!index && (is_word || !vocabulary_.is_native(name)) && vocabulary_.find_metric(name))
+        const bool is_word = is_word_of_hex_letters(lower_case(name)) && !name_scope_.is_in_cpu_file(name);
+        if (!index && (is_word || !name_scope_.is_native(name)) && name_scope_.find_metric(name))
             index = resolve_metric(name);
         if (!index && is_word)
             throw user.place.error("metric '" + user.definition.name + "' uses '" + name + "', which is unknown",
@@ -197,15 +197,15 @@ std::string Wishes::resolve_name(const std::string& name, Resolved& user) {
             return inner.definition.name;
         }
     }
-    const bool must_be_known = !user.place.file || user.place.file == vocabulary_.cpu().place.file;
+    const bool must_be_known = !user.place.file || user.place.file == name_scope_.cpu().place.file;
     const std::size_t event =
         add_event({.name = name, .must_be_known = must_be_known, .metric = user.definition.name, .place = user.place});
     user.events.insert(event);
     return events_[event].name;
 }
 
-std::string Wishes::resolve_formula(const std::string& text, Resolved& user) {
-    const Formula formula = vocabulary_.formula_at(user.place, text);
+std::string ResolvedSelection::resolve_formula(const std::string& text, Resolved& user) {
+    const Formula formula = name_scope_.formula_at(user.place, text);
     std::vector<std::string> names = formula.names();
     const std::vector<bool> needed = formula.needed([&](std::size_t name) { return fixed_value(names[name]); });
     for (std::size_t name = 0; name < names.size(); ++name)
@@ -213,7 +213,7 @@ std::string Wishes::resolve_formula(const std::string& text, Resolved& user) {
     return formula.rewritten([&](std::size_t name) { return Formula::quoted(names[name]); });
 }
 
-void Wishes::resolve_thresholds() {
+void ResolvedSelection::resolve_thresholds() {
     // A threshold may name any metric, its own too, so it waits until the formulas are resolved.
     for (; thresholds_resolved_ < metrics_.size(); ++thresholds_resolved_) {
         if (metrics_[thresholds_resolved_].definition.threshold.empty()) continue;
@@ -223,7 +223,7 @@ void Wishes::resolve_thresholds() {
     }
 }
 
-std::vector<std::vector<std::size_t>> Wishes::formulas() const {
+std::vector<std::vector<std::size_t>> ResolvedSelection::formulas() const {
     std::vector<std::vector<std::size_t>> all;
     all.reserve(shown_.size());
     for (const std::size_t index : shown_)
@@ -231,7 +231,7 @@ std::vector<std::vector<std::size_t>> Wishes::formulas() const {
     return all;
 }
 
-MetricRecipes Wishes::recipes() const {
+MetricRecipes ResolvedSelection::recipes() const {
     MetricRecipes recipes = constants_;
     for (const std::size_t index : shown_) recipes.definitions.push_back(metrics_[index].definition);
     for (const Resolved& metric : metrics_)
@@ -239,9 +239,9 @@ MetricRecipes Wishes::recipes() const {
     return recipes;
 }
 
-Obstacle Wishes::unknown(const WantedEvent& event) const {
+Obstacle ResolvedSelection::unknown(const WantedEvent& event) const {
     const std::string where = event.place.file ? event.place.text() + ": " : "";
-    const std::string& cpu = vocabulary_.cpu_name();
+    const std::string& cpu = name_scope_.cpu_name();
     const std::string base = EventSpelling{event.name}.base;
     if (const std::optional<std::string> nearest = nearest_to_generic_event(base))
         return {where + "perf's '" + base + "' means something else on each CPU, so it is unknown here",
@@ -249,12 +249,12 @@ Obstacle Wishes::unknown(const WantedEvent& event) const {
     if (!event.metric.empty())
         return {
             fmt::format("{}metric '{}' uses '{}', which is unknown on CPU '{}'", where, event.metric, event.name, cpu),
-            guess_or(base, vocabulary_.all_names(), "`countersign list events` and `list metrics` show the names")};
-    if (vocabulary_.metric(event.name))
+            guess_or(base, name_scope_.all_names(), "`countersign list events` and `list metrics` show the names")};
+    if (name_scope_.metric(event.name))
         return {where + "'" + event.name + "' is a metric and no event",
                 event.place.file ? "list it under 'metrics'" : "give it with -M"};
     return {fmt::format("{}event '{}' is unknown on CPU '{}'", where, event.name, cpu),
-            guess_or(base, vocabulary_.event_names(), "`countersign list events` shows the names")};
+            guess_or(base, name_scope_.event_names(), "`countersign list events` shows the names")};
 }
 
 }  // namespace countersign

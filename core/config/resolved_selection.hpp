@@ -23,7 +23,7 @@ struct WantedEvent {
 };
 
 /// The events and metric definitions that a selection comes to.
-class Wishes {
+class ResolvedSelection {
 public:
     /// The events behind one of the backend's own group names.
     using Groups = std::function<std::vector<std::string>(const std::string&)>;
@@ -31,10 +31,10 @@ public:
     /// Counters are scarce, so none is spent on a branch that the constants rule out; but `check` looks at all.
     enum class Branches : std::uint8_t { possible, all };
 
-    explicit Wishes(Vocabulary vocabulary, Branches branches = Branches::possible)
-        : vocabulary_{std::move(vocabulary)}, branches_{branches} {}
-    Wishes(const Wishes&) = delete;
-    Wishes& operator=(const Wishes&) = delete;
+    explicit ResolvedSelection(NameScope name_scope, Branches branches = Branches::possible)
+        : name_scope_{std::move(name_scope)}, branches_{branches} {}
+    ResolvedSelection(const ResolvedSelection&) = delete;
+    ResolvedSelection& operator=(const ResolvedSelection&) = delete;
 
     /// Each throws Error for an unknown set or metric, a broken formula or a cycle.
     void add(const Selection& selection, const Groups& groups = {});
@@ -43,7 +43,7 @@ public:
     /// Its index in `events()`.
     std::size_t add_event(WantedEvent event);
 
-    [[nodiscard]] const Vocabulary& vocabulary() const { return vocabulary_; }
+    [[nodiscard]] const NameScope& name_scope() const { return name_scope_; }
     [[nodiscard]] const std::vector<WantedEvent>& events() const { return events_; }
     /// For each metric that is shown, the indexes of the events that its value needs.
     [[nodiscard]] std::vector<std::vector<std::size_t>> formulas() const;
@@ -74,7 +74,7 @@ private:
     std::optional<std::string> resolve_constant(const std::string& name);
     void resolve_thresholds();
 
-    Vocabulary vocabulary_;
+    NameScope name_scope_;
     Branches branches_;
     /// What `-M` defines.
     SetDescription typed_;

@@ -21,20 +21,20 @@ CounterMask counters_of(const NativeEvent& event) {
 
 }  // namespace
 
-PartFinder::PartFinder(const Wishes& wishes, Library& library, const ScheduleRequest& request,
-                       const CounterBackend& backend, const Liveness& liveness)
-    : wishes_{wishes},
-      library_{library},
+CounterFinder::CounterFinder(const ResolvedSelection& selected, ConfigFiles& configs, const ScheduleRequest& request,
+                             const CounterBackend& backend, const Liveness& liveness)
+    : selected_{selected},
+      configs_{configs},
       request_{request},
       backend_{backend},
       liveness_{liveness},
       traits_{backend.traits()} {}
 
-const CpuDescription& PartFinder::cpu() {
-    const CpuDescription& whole = wishes_.vocabulary().cpu();
+const CpuDescription& CounterFinder::cpu() {
+    const CpuDescription& whole = selected_.name_scope().cpu();
     if (!traits_.programs_hardware) return whole;
     if (narrowed_cpu_) return *narrowed_cpu_;
-    const std::vector<std::string>& pmus = library_.pmu().pmus;
+    const std::vector<std::string>& pmus = configs_.pmu().pmus;
     if (whole.core_types.front().pmu.empty())
         return whole.generic && pmus.size() > 1 ? narrowed_cpu_.emplace(with_core_types(whole, pmus)) : whole;
     std::vector<CoreType>& types = narrowed_cpu_.emplace(whole).core_types;
@@ -43,28 +43,28 @@ const CpuDescription& PartFinder::cpu() {
     return *narrowed_cpu_;
 }
 
-bool PartFinder::has_one_pmu() {
+bool CounterFinder::has_one_pmu() {
     // The kernel gives a raw code that names no PMU to the first type of core.
-    return cpu().core_types.size() == 1 && library_.pmu().pmus.size() < 2 &&
-           cpu().core_types.front().pmu == wishes_.vocabulary().cpu().core_types.front().pmu;
+    return cpu().core_types.size() == 1 && configs_.pmu().pmus.size() < 2 &&
+           cpu().core_types.front().pmu == selected_.name_scope().cpu().core_types.front().pmu;
 }
 
-Part PartFinder::part_of(const NativeTerm& term) {
+CounterUse CounterFinder::use_of(const NativeTerm& term) {
     const NativeEvent& event = term.event;
-    Part part{.counter = {event.name, term.encoding, term.privilege.value_or(request_.privilege)},
-              .demand = {term.type, counters_of(event), event.alone, event.exclusive, event.event, event.extra},
-              .sign = term.sign,
-              .can_be_tried = event.leader.empty() && !event.sampled_only};
-    if (has_one_pmu()) part.counter.encoding->pmu.clear();
-    part.counter.encoding->precise = event.precise;
-    part.counter.encoding->fixed = event.fixed;
-    part.counter.encoding->sampled_only = event.sampled_only;
+    CounterUse use{.counter = {event.name, term.encoding, term.privilege.value_or(request_.privilege)},
+                   .demand = {term.type, counters_of(event), event.alone, event.exclusive, event.event, event.extra},
+                   .sign = term.sign,
+                   .can_be_tried = event.leader.empty() && !event.sampled_only};
+    if (has_one_pmu()) use.counter.encoding->pmu.clear();
+    use.counter.encoding->precise = event.precise;
+    use.counter.encoding->fixed = event.fixed;
+    use.counter.encoding->sampled_only = event.sampled_only;
     if (const auto name = event.via.find(std::string{backend_.name()}); name != event.via.end())
-        part = {.counter = {name->second, std::nullopt, part.counter.privilege}, .sign = term.sign};
-    return part;
+        use = {.counter = {name->second, std::nullopt, use.counter.privilege}, .sign = term.sign};
+    return use;
 }
 
-void PartFinder::add_caveats(const WantedEvent& event, const Resolution& resolution) {
+void CounterFinder::add_caveats(const WantedEvent& event, const Resolution& resolution) {
     const auto add = [&](const std::string& caveat) {
         if (caveats_given_.insert(caveat).second) caveats_.push_back(caveat);
     };
@@ -72,7 +72,7 @@ void PartFinder::add_caveats(const WantedEvent& event, const Resolution& resolut
     for (const NativeTerm& term : resolution.terms) {
         types.insert(term.type);
         for (const auto& [key, erratum] : cpu().errata)
-            if (is_among(erratum.events, term.event) && (!erratum.only_with_smt || library_.pmu().smt))
+            if (is_among(erratum.events, term.event) && (!erratum.only_with_smt || configs_.pmu().smt))
                 add("erratum " + erratum.id + ": " + erratum.text);
     }
     if (types.size() < cpu().core_types.size())
@@ -80,77 +80,77 @@ void PartFinder::add_caveats(const WantedEvent& event, const Resolution& resolut
             "; pin it there for an exact count");
 }
 
-EventParts PartFinder::by_encoding(const WantedEvent& event, const Resolution& resolution) {
-    EventParts result{.meaning = resolution.meaning};
+EventCounters CounterFinder::by_encoding(const WantedEvent& event, const Resolution& resolution) {
+    EventCounters result{.meaning = resolution.meaning};
     for (const NativeTerm& term : resolution.terms) {
         const NativeEvent& native = term.event;
         if (!native.unavailable.empty() && !native.via.contains(std::string{backend_.name()}))
             return {.obstacle =
                         Obstacle{native.unavailable, native.via.empty() ? "" : "use -b " + native.via.begin()->first}};
-        if (!native.leader.empty()) result.parts.push_back(part_of(leader_of(cpu(), term.type, native)));
-        result.parts.push_back(part_of(term));
-        if (auto obstacle = backend_.why_not(result.parts.back().counter)) return {.obstacle = std::move(obstacle)};
+        if (!native.leader.empty()) result.uses.push_back(use_of(leader_of(cpu(), term.type, native)));
+        result.uses.push_back(use_of(term));
+        if (auto obstacle = backend_.why_not(result.uses.back().counter)) return {.obstacle = std::move(obstacle)};
     }
     add_caveats(event, resolution);
     return result;
 }
 
-EventParts PartFinder::by_name(const WantedEvent& event, const EventSpelling& spelling) {
+EventCounters CounterFinder::by_name(const WantedEvent& event, const EventSpelling& spelling) {
     const PortableEvent* portable = spelling.portable();
-    Part part{.counter = {.name = event.name, .privilege = request_.privilege}};
+    CounterUse use{.counter = {.name = event.name, .privilege = request_.privilege}};
     if (portable != nullptr) {
-        part.counter.name = portable->name;
-        part.counter.privilege = spelling.privilege.value_or(request_.privilege);
-        part.software = portable->source == PortableEvent::Source::kernel;
+        use.counter.name = portable->name;
+        use.counter.privilege = spelling.privilege.value_or(request_.privilege);
+        use.software = portable->source == PortableEvent::Source::kernel;
     }
     if (traits_.simulates && spelling.privilege.value_or(Privilege::user) != Privilege::user)
         return {.obstacle = Obstacle{"a simulation sees no kernel code", "use -b perf_event"}};
     const bool is_scarce = traits_.programs_hardware || traits_.counter_limit;
-    if (is_scarce && !part.software && !event.from_backend_group) part.demand.counters = any_general_counter;
-    part.can_be_tried = traits_.programs_hardware && !part.software;
+    if (is_scarce && !use.software && !event.from_backend_group) use.demand.counters = any_general_counter;
+    use.can_be_tried = traits_.programs_hardware && !use.software;
 
-    std::optional<Obstacle> obstacle = backend_.why_not(part.counter);
-    if (!obstacle) return {.parts = {part}};
+    std::optional<Obstacle> obstacle = backend_.why_not(use.counter);
+    if (!obstacle) return {.uses = {use}};
     if (portable == nullptr && !event.from_backend_group) {
-        if (wishes_.vocabulary().is_native(event.name))
+        if (selected_.name_scope().is_native(event.name))
             return {.obstacle = Obstacle{
                         "it is a hardware event, which backend '" + std::string{backend_.name()} + "' does not count",
                         "use " + nearest_to_generic_event(spelling.base).value_or("a portable name") +
                             ", or -b perf_event"}};
-        obstacle = wishes_.unknown(event);
+        obstacle = selected_.unknown(event);
         if (event.must_be_known && !request_.allow_unknown) throw Error{*obstacle};
     } else if (portable != nullptr && traits_.programs_hardware && portable->source == PortableEvent::Source::model) {
         obstacle = {"only a simulation knows why an access missed", "use -b simulator"};
-    } else if (portable != nullptr && traits_.programs_hardware && !part.software && cpu().generic &&
-               !backend_.why_not({.name = "instructions", .privilege = part.counter.privilege})) {
+    } else if (portable != nullptr && traits_.programs_hardware && !use.software && cpu().generic &&
+               !backend_.why_not({.name = "instructions", .privilege = use.counter.privilege})) {
         obstacle = {"no CPU file knows this processor, so only its architectural events are counted",
                     "make one from the vendor's files with `countersign import`, or use -b simulator"};
     }
     return {.obstacle = std::move(obstacle)};
 }
 
-bool PartFinder::is_dead(const WantedEvent& event, const std::vector<Part>& parts) {
+bool CounterFinder::is_dead(const WantedEvent& event, const std::vector<CounterUse>& uses) {
     const bool is_portable = EventSpelling{event.name}.portable() != nullptr;
-    return std::ranges::any_of(parts, [&](const Part& part) {
-        if (!liveness_.is_silent(part.counter)) return false;
+    return std::ranges::any_of(uses, [&](const CounterUse& use) {
+        if (!liveness_.is_silent(use.counter)) return false;
         // A portable sum may have a rare term, but some term must count on each type of core.
-        const auto counts_beside_it = [&](const Part& other) {
-            return other.demand.pmu == part.demand.pmu && !liveness_.is_silent(other.counter);
+        const auto counts_beside_it = [&](const CounterUse& other) {
+            return other.demand.pmu == use.demand.pmu && !liveness_.is_silent(other.counter);
         };
-        return (is_portable && std::ranges::none_of(parts, counts_beside_it)) ||
-               liveness_.is_dead(part.counter, cpu(), part.demand.pmu);
+        return (is_portable && std::ranges::none_of(uses, counts_beside_it)) ||
+               liveness_.is_dead(use.counter, cpu(), use.demand.pmu);
     });
 }
 
-EventParts PartFinder::parts_of(const WantedEvent& event) {
-    EventParts found = untried_parts_of(event);
-    if (is_dead(event, found.parts)) return {.obstacle = dead_event(), .dead = true};
-    const auto is_silent = [&](const Part& part) { return liveness_.is_silent(part.counter); };
-    found.unproven = !found.parts.empty() && std::ranges::all_of(found.parts, is_silent) && library_.pmu().may_filter;
+EventCounters CounterFinder::counters_for(const WantedEvent& event) {
+    EventCounters found = untried_counters_for(event);
+    if (is_dead(event, found.uses)) return {.obstacle = dead_event(), .dead = true};
+    const auto is_silent = [&](const CounterUse& use) { return liveness_.is_silent(use.counter); };
+    found.unproven = !found.uses.empty() && std::ranges::all_of(found.uses, is_silent) && configs_.pmu().may_filter;
     return found;
 }
 
-EventParts PartFinder::untried_parts_of(const WantedEvent& event) {
+EventCounters CounterFinder::untried_counters_for(const WantedEvent& event) {
     const EventSpelling spelling{event.name};
     const PortableEvent* portable = spelling.portable();
     if (!traits_.programs_hardware || event.from_backend_group ||
@@ -167,9 +167,9 @@ EventParts PartFinder::untried_parts_of(const WantedEvent& event) {
     return resolution.known() ? by_encoding(event, resolution) : by_name(event, spelling);
 }
 
-std::vector<Budget> PartFinder::budgets() {
+std::vector<Budget> CounterFinder::budgets() {
     if (!traits_.programs_hardware) return {{std::min(traits_.counter_limit.value_or(most_counters), most_counters)}};
-    const PmuState& pmu = library_.pmu();
+    const PmuState& pmu = configs_.pmu();
     std::vector<Budget> all;
     for (std::size_t index = 0; index < cpu().core_types.size(); ++index) {
         const CoreType& type = cpu().core_types[index];

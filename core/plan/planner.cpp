@@ -12,19 +12,19 @@ namespace {
 
 class Planner {
 public:
-    Planner(const Wishes& wishes, Library& library, const ScheduleRequest& request, const CounterBackend& backend,
-            Liveness& liveness)
-        : wishes_{wishes},
+    Planner(const ResolvedSelection& selected, ConfigFiles& configs, const ScheduleRequest& request,
+            const CounterBackend& backend, Liveness& liveness)
+        : selected_{selected},
           request_{request},
           backend_{backend},
           liveness_{liveness},
-          finder_{wishes, library, request, backend, liveness} {}
+          finder_{selected, configs, request, backend, liveness} {}
 
     /// Nothing if a trial has found a silent counter, which the next attempt takes into account.
     std::optional<Schedule> schedule() {
-        for (const WantedEvent& wanted : wishes_.events()) add_entry(wanted.name, parts_of(wanted));
+        for (const WantedEvent& wanted : selected_.events()) add_entry(wanted.name, counters_for(wanted));
         if (std::ranges::any_of(demands_, &Demand::counters)) budgets_ = finder_.budgets();
-        Schedule result{.recipes = wishes_.recipes(), .caveats = finder_.caveats()};
+        Schedule result{.recipes = selected_.recipes(), .caveats = finder_.caveats()};
         if (request_.passes) result.split = split_oversized();
 
         // Each batch is a list of events whose counters are opened side by side.
@@ -41,9 +41,9 @@ public:
                 "the events were counted over {} runs, so they fit together only if the program repeats its work",
                 result.passes.size()));
 
-        for (std::size_t event = 0; event < wishes_.events().size(); ++event) {
+        for (std::size_t event = 0; event < selected_.events().size(); ++event) {
             if (std::ranges::count(left_out, event) != 0) continue;
-            const WantedEvent& wanted = wishes_.events()[event];
+            const WantedEvent& wanted = selected_.events()[event];
             result.events.push_back(wanted.name);
             if (const std::optional<Obstacle>& obstacle = entries_[event].obstacle)
                 result.uncountable.push_back({wanted.name, *obstacle, wanted.named, entries_[event].dead});
@@ -53,37 +53,37 @@ public:
     }
 
 private:
-    /// A wanted event, at its index among the wishes, or after those a piece of one.
-    struct Entry : EventParts {
+    /// A wanted event, at its index in the selection, or after those one term of a split event.
+    struct Entry : EventCounters {
         std::string name;
-        /// For each of `parts`, its index in `counters_`.
+        /// For each of `uses`, its index in `counters_`.
         Members counters;
     };
 
-    EventParts parts_of(const WantedEvent& wanted) {
+    EventCounters counters_for(const WantedEvent& wanted) {
         const PortableEvent* portable = portable_named(wanted.name);
         const bool is_clock = portable != nullptr && portable->source == PortableEvent::Source::clock;
-        return is_clock ? EventParts{} : finder_.parts_of(wanted);
+        return is_clock ? EventCounters{} : finder_.counters_for(wanted);
     }
 
-    void add_entry(const std::string& name, EventParts found) {
+    void add_entry(const std::string& name, EventCounters found) {
         Entry& entry = entries_.emplace_back(Entry{std::move(found), name});
-        for (const Part& part : entry.parts) {
-            const Counter& counter = part.counter;
+        for (const CounterUse& use : entry.uses) {
+            const Counter& counter = use.counter;
             const Encoding encoding = counter.encoding.value_or(Encoding{});
             const auto [index, is_new] =
                 counter_indexes_.try_emplace({counter.encoding ? "" : counter.name, encoding.config, encoding.config1,
-                                              counter.privilege, part.demand.pmu},
+                                              counter.privilege, use.demand.pmu},
                                              counters_.size());
             if (is_new) {
                 counters_.push_back(counter);
-                demands_.push_back(part.demand);
-                if (part.can_be_tried) triable_.insert(index->second);
+                demands_.push_back(use.demand);
+                if (use.can_be_tried) triable_.insert(index->second);
             }
-            if (part.sign == 0) leaders_.insert(index->second);
+            if (use.sign == 0) leaders_.insert(index->second);
             entry.counters.push_back(index->second);
         }
-        if (!entry.parts.empty()) (entry.parts.front().software ? software_ : hardware_).push_back(entries_.size() - 1);
+        if (!entry.uses.empty()) (entry.uses.front().software ? software_ : hardware_).push_back(entries_.size() - 1);
     }
 
     [[nodiscard]] Packer make_packer() const {
@@ -100,30 +100,30 @@ private:
         return request_.passes && request_.marked && shares_pmu ? packer.opening_each_twice() : packer;
     }
 
-    [[nodiscard]] bool each_part_fits(const Packer& packer, std::size_t event) const {
+    [[nodiscard]] bool each_counter_fits(const Packer& packer, std::size_t event) const {
         return std::ranges::all_of(entries_[event].counters,
-                                   [&](std::size_t part) { return packer.demands_fit({part}); });
+                                   [&](std::size_t use) { return packer.demands_fit({use}); });
     }
 
     std::vector<SplitEvent> split_oversized() {
         const Packer packer = with_room_for_regions(make_packer());
         // A leader must stay with its event, and only one run tells how the time was shared among core types.
-        const auto can_stand_alone = [](const Part& part) {
-            return part.sign != 0 && part.counter.encoding.value_or(Encoding{}).pmu.empty();
+        const auto can_stand_alone = [](const CounterUse& use) {
+            return use.sign != 0 && use.counter.encoding.value_or(Encoding{}).pmu.empty();
         };
         std::vector<SplitEvent> split;
         for (const std::size_t event : std::exchange(hardware_, {})) {
             const Entry whole = entries_[event];
-            if (packer.events_fit({event}) || !each_part_fits(packer, event) ||
-                !std::ranges::all_of(whole.parts, can_stand_alone)) {
+            if (packer.events_fit({event}) || !each_counter_fits(packer, event) ||
+                !std::ranges::all_of(whole.uses, can_stand_alone)) {
                 hardware_.push_back(event);
                 continue;
             }
-            std::vector<SplitEvent::Piece>& pieces = split.emplace_back(SplitEvent{whole.name}).pieces;
-            for (Part part : whole.parts) {
-                pieces.push_back(
-                    {fmt::format("{} (part {})", whole.name, pieces.size() + 1), std::exchange(part.sign, 1)});
-                add_entry(pieces.back().name, {.parts = {part}, .meaning = whole.meaning});
+            std::vector<SplitEvent::Term>& terms = split.emplace_back(SplitEvent{whole.name}).terms;
+            for (CounterUse use : whole.uses) {
+                terms.push_back(
+                    {fmt::format("{} (part {})", whole.name, terms.size() + 1), std::exchange(use.sign, 1)});
+                add_entry(terms.back().name, {.uses = {use}, .meaning = whole.meaning});
             }
         }
         return split;
@@ -131,8 +131,8 @@ private:
 
     /// Drops what a set with priorities cannot count exactly, if nothing else wants the PMU. Returns those events.
     Members cut_down_to_fit(const Packer& packer) {
-        const Members& priority = wishes_.priority();
-        const auto is_named = [&](std::size_t event) { return wishes_.events()[event].named; };
+        const Members& priority = selected_.priority();
+        const auto is_named = [&](std::size_t event) { return selected_.events()[event].named; };
         if (priority.empty() || request_.passes || std::ranges::any_of(hardware_, is_named)) return {};
         std::ranges::stable_sort(hardware_, {}, [&](std::size_t event) { return std::ranges::find(priority, event); });
         Members left_out;
@@ -143,7 +143,7 @@ private:
     /// A metric goes with its events.
     void account_for(const Members& left_out, Schedule& result) const {
         if (left_out.empty()) return;
-        const std::vector<Members> formulas = wishes_.formulas();
+        const std::vector<Members> formulas = selected_.formulas();
         for (std::size_t metric = 0; metric < formulas.size(); ++metric)
             if (std::ranges::find_first_of(formulas[metric], left_out) != formulas[metric].end())
                 result.recipes.definitions[metric].hidden = true;
@@ -177,7 +177,7 @@ private:
                 fitting.push_back(event);
             else if (packer.events_fit({event}))
                 crowding.push_back(event);
-            else if (!each_part_fits(packer, event))
+            else if (!each_counter_fits(packer, event))
                 entries_[event].obstacle = {no_counter_reason,
                                             "check 'counters' in the CPU file, and kernel.nmi_watchdog"};
             else if (multiplexes)
@@ -187,7 +187,7 @@ private:
                                             "use --passes, or -b perf_event, which multiplexes"};
         }
         if (!multiplexes && !request_.passes && !packer.events_fit(fitting)) return {what_fits(packer, fitting)};
-        const std::vector<Members> formulas = wishes_.formulas();
+        const std::vector<Members> formulas = selected_.formulas();
         std::vector<Members> batches = roomy.bins(fitting, formulas);
         for (Members& batch : packer.bins(crowding, formulas)) batches.push_back(std::move(batch));
         if (!oversized.empty()) batches.push_back(oversized);
@@ -197,7 +197,7 @@ private:
     Members what_fits(const Packer& packer, Members events) {
         // What was asked for by name comes first, and then the last level, which matters most.
         std::ranges::stable_sort(events, {}, [&](std::size_t event) {
-            const WantedEvent& wanted = wishes_.events()[event];
+            const WantedEvent& wanted = selected_.events()[event];
             return wanted.named ? 0 : wanted.name.starts_with("llc.") ? 1 : 2;
         });
         Members left_out;
@@ -214,7 +214,7 @@ private:
         for (Members group : groups) {
             // The kernel's groups hold one PMU's events each, with the leader first.
             std::ranges::stable_sort(
-                group, {}, [&](std::size_t part) { return std::pair{demands_[part].pmu, !leaders_.contains(part)}; });
+                group, {}, [&](std::size_t use) { return std::pair{demands_[use].pmu, !leaders_.contains(use)}; });
             for (std::size_t i = 0; i < group.size(); ++i) {
                 const bool begins = i == 0 || demands_[group[i]].pmu != demands_[group[i - 1]].pmu;
                 Counter counter = counters_[group[i]];
@@ -226,18 +226,18 @@ private:
         for (const std::size_t event : events) {
             const Entry& entry = entries_[event];
             PlannedEvent planned{.name = entry.name, .meaning = entry.meaning, .unproven = entry.unproven};
-            for (std::size_t i = 0; i < entry.parts.size(); ++i)
-                if (const std::int32_t sign = entry.parts[i].sign; sign != 0)
+            for (std::size_t i = 0; i < entry.uses.size(); ++i)
+                if (const std::int32_t sign = entry.uses[i].sign; sign != 0)
                     planned.terms.push_back({index_in_plan.at(entry.counters[i]), sign});
             plan.events.push_back(std::move(planned));
         }
     }
 
-    const Wishes& wishes_;
+    const ResolvedSelection& selected_;
     const ScheduleRequest& request_;
     const CounterBackend& backend_;
     Liveness& liveness_;
-    PartFinder finder_;
+    CounterFinder finder_;
     /// Empty if nothing needs a counter of the PMU.
     std::vector<Budget> budgets_;
     /// Each distinct counter once, and what it asks of the PMU.
@@ -255,12 +255,12 @@ private:
 
 }  // namespace
 
-Schedule plan_schedule(const Wishes& wishes, Library& library, const ScheduleRequest& request,
+Schedule plan_schedule(const ResolvedSelection& selected, ConfigFiles& configs, const ScheduleRequest& request,
                        const CounterBackend& backend) {
     Liveness liveness{backend};
     // Each counter is tried once, so this ends.
     while (true)
-        if (auto schedule = Planner{wishes, library, request, backend, liveness}.schedule())
+        if (auto schedule = Planner{selected, configs, request, backend, liveness}.schedule())
             return std::move(*schedule);
 }
 

@@ -9,7 +9,7 @@ namespace countersign {
 inline constexpr const char* no_counter_reason = "none of the counters that can count it is free";
 
 /// One counter's part in an event, and what it asks of the PMU.
-struct Part {
+struct CounterUse {
     Counter counter;
     Demand demand;
     /// 0 for a group's leader that the event only needs beside it.
@@ -21,8 +21,8 @@ struct Part {
 };
 
 /// How one backend would count an event, or why it cannot.
-struct EventParts {
-    std::vector<Part> parts;
+struct EventCounters {
+    std::vector<CounterUse> uses;
     std::string meaning;
     std::optional<Obstacle> obstacle;
     /// These are as in `UncountableEvent` and `PlannedEvent`.
@@ -31,13 +31,13 @@ struct EventParts {
 };
 
 /// Finds the counters behind events for one backend, and what its PMUs can hold.
-class PartFinder {
+class CounterFinder {
 public:
-    PartFinder(const Wishes& wishes, Library& library, const ScheduleRequest& request, const CounterBackend& backend,
-               const Liveness& liveness);
+    CounterFinder(const ResolvedSelection& selected, ConfigFiles& configs, const ScheduleRequest& request,
+                  const CounterBackend& backend, const Liveness& liveness);
 
     /// Throws Error if nothing knows an event that must be known.
-    [[nodiscard]] EventParts parts_of(const WantedEvent& event);
+    [[nodiscard]] EventCounters counters_for(const WantedEvent& event);
     [[nodiscard]] std::vector<Budget> budgets();
     /// What limits the counts of the events found so far.
     [[nodiscard]] const std::vector<std::string>& caveats() const { return caveats_; }
@@ -47,15 +47,15 @@ private:
     const CpuDescription& cpu();
     /// The machine is not hybrid, whatever its CPU file allows for.
     [[nodiscard]] bool has_one_pmu();
-    EventParts untried_parts_of(const WantedEvent& event);
-    [[nodiscard]] bool is_dead(const WantedEvent& event, const std::vector<Part>& parts);
-    EventParts by_name(const WantedEvent& event, const EventSpelling& spelling);
-    EventParts by_encoding(const WantedEvent& event, const Resolution& resolution);
-    [[nodiscard]] Part part_of(const NativeTerm& term);
+    EventCounters untried_counters_for(const WantedEvent& event);
+    [[nodiscard]] bool is_dead(const WantedEvent& event, const std::vector<CounterUse>& uses);
+    EventCounters by_name(const WantedEvent& event, const EventSpelling& spelling);
+    EventCounters by_encoding(const WantedEvent& event, const Resolution& resolution);
+    [[nodiscard]] CounterUse use_of(const NativeTerm& term);
     void add_caveats(const WantedEvent& event, const Resolution& resolution);
 
-    const Wishes& wishes_;
-    Library& library_;
+    const ResolvedSelection& selected_;
+    ConfigFiles& configs_;
     const ScheduleRequest& request_;
     const CounterBackend& backend_;
     const Liveness& liveness_;
@@ -65,8 +65,8 @@ private:
     std::set<std::string> caveats_given_;
 };
 
-/// Resolves `wishes` for a backend, divides the counters into groups and passes, and tries them.
-[[nodiscard]] Schedule plan_schedule(const Wishes& wishes, Library& library, const ScheduleRequest& request,
-                                     const CounterBackend& backend);
+/// Resolves `selected` for a backend, divides the counters into groups and passes, and tries them.
+[[nodiscard]] Schedule plan_schedule(const ResolvedSelection& selected, ConfigFiles& configs,
+                                     const ScheduleRequest& request, const CounterBackend& backend);
 
 }  // namespace countersign

@@ -32,9 +32,9 @@ namespace {
 
 }  // namespace
 
-void rehearse(Rehearsal rehearsal, int start, int stop, const void* subject) {
-    const auto calls = rehearsal == Rehearsal::pair           ? empty_pair
-                       : rehearsal == Rehearsal::nested_pairs ? nested_pairs
+void call_in_pattern(CallPattern pattern, int start, int stop, const void* subject) {
+    const auto calls = pattern == CallPattern::pair           ? empty_pair
+                       : pattern == CallPattern::nested_pairs ? nested_pairs
                                                               : two_stops;
     const bool was_busy = std::exchange(thread_is_busy, false);
     {
@@ -44,7 +44,7 @@ void rehearse(Rehearsal rehearsal, int start, int stop, const void* subject) {
     thread_is_busy = was_busy;
 }
 
-std::vector<double> typical_cost(const Source& source, const std::function<void(std::span<Tally>)>& trial) {
+std::vector<double> typical_cost(const CounterSource& source, const std::function<void(std::span<Tally>)>& trial) {
     // A model repeats itself once its caches are warm. Other threads only ever add to a process's counts.
     const int trials = source.simulates() ? 2 : 11;
     const bool take_least = source.simulates() || source.coverage() == Coverage::process;

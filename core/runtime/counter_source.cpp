@@ -16,35 +16,35 @@ public:
 
 }  // namespace
 
-Source::Source(std::shared_ptr<const Assignment> assignment, Coverage coverage)
-    : timed_{!assignment->plan.counters.empty() && assignment->plan.counters.back().name == elapsed_event},
-      backend_counters_{assignment->plan.counters.size() - (timed_ ? 1 : 0)},
+CounterSource::CounterSource(std::shared_ptr<const BackendPlan> backend_plan, Coverage coverage)
+    : timed_{!backend_plan->plan.counters.empty() && backend_plan->plan.counters.back().name == elapsed_event},
+      backend_counters_{backend_plan->plan.counters.size() - (timed_ ? 1 : 0)},
       coverage_{coverage},
       process_{::getpid()},
-      failure_{assignment->refusal},
-      assignment_{std::move(assignment)} {
+      failure_{backend_plan->refusal},
+      backend_plan_{std::move(backend_plan)} {
     reopen();
 }
 
-Source::~Source() {
+CounterSource::~CounterSource() {
     // A forked child shares its parent's counters, and a backend that closes them may stop them for both.
     if (process_ != ::getpid()) std::ignore = snapshotter_.release();
     close();
 }
 
-void Source::close() noexcept {
+void CounterSource::close() noexcept {
     if (snapshotter_) note_closing(*snapshotter_);
     snapshotter_.reset();
 }
 
-bool Source::reopen() noexcept {
+bool CounterSource::reopen() noexcept {
     if (!failure_.empty()) return false;
     ++epoch_;
     try {
         const std::scoped_lock lock{setup_mutex()};
         if (snapshotter_) last_loss_ = snapshotter_->why_lost();
         close();
-        CounterBackend& backend = assignment_->plugins.backend(assignment_->backend);
+        CounterBackend& backend = backend_plan_->plugins.backend(backend_plan_->backend);
         simulates_ = backend.traits().simulates;
         Plan counted = plan();
         if (timed_) {
@@ -52,10 +52,10 @@ bool Source::reopen() noexcept {
             counted.events.pop_back();
         }
         snapshotter_ = counted.counters.empty() ? std::make_unique<NoCounters>() : backend.snapshot(counted, coverage_);
-        note_opened(*snapshotter_, *assignment_);
+        note_opened(*snapshotter_, *backend_plan_);
         std::vector<Tally> trial(plan().counters.size());
         if (!read(trial.data()))
-            throw Error{"backend '" + assignment_->backend + "' cannot read the counters it opened"};
+            throw Error{"backend '" + backend_plan_->backend + "' cannot read the counters it opened"};
     } catch (const std::exception& error) {
         close();
         failure_ = error.what();
@@ -63,7 +63,7 @@ bool Source::reopen() noexcept {
     return failure_.empty();
 }
 
-std::string Source::problem() const {
+std::string CounterSource::problem() const {
     if (!failure_.empty()) return failure_;
     if (std::string why = snapshotter_->why_lost(); !why.empty()) return why;
     if (!last_loss_.empty()) return last_loss_;

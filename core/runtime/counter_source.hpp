@@ -15,7 +15,7 @@ namespace countersign {
 }
 
 /// A plan and the backend that counts it.
-struct Assignment {
+struct BackendPlan {
     Plugins plugins;
     std::string backend;
     /// Why that backend must not be tried; empty if it may.
@@ -25,12 +25,12 @@ struct Assignment {
 
 /// One thread's running totals for a plan. It outlives the loss of its counters, as when the program closes every
 /// descriptor: totals are then comparable only within one `epoch`.
-class Source {
+class CounterSource {
 public:
-    Source(std::shared_ptr<const Assignment> assignment, Coverage coverage);
-    Source(const Source&) = delete;
-    Source& operator=(const Source&) = delete;
-    ~Source();
+    CounterSource(std::shared_ptr<const BackendPlan> backend_plan, Coverage coverage);
+    CounterSource(const CounterSource&) = delete;
+    CounterSource& operator=(const CounterSource&) = delete;
+    ~CounterSource();
 
     /// Writes one tally per counter; false if the counters are lost or could not be opened.
     [[gnu::always_inline]] bool read(Tally* totals) noexcept {
@@ -43,7 +43,7 @@ public:
     [[nodiscard]] std::uint32_t epoch() const { return epoch_; }
     /// Why `read` fails, or why an epoch ended.
     [[nodiscard]] std::string problem() const;
-    [[nodiscard]] const Plan& plan() const { return assignment_->plan; }
+    [[nodiscard]] const Plan& plan() const { return backend_plan_->plan; }
     [[nodiscard]] bool simulates() const { return simulates_; }
     [[nodiscard]] Coverage coverage() const { return coverage_; }
 
@@ -59,7 +59,7 @@ private:
     pid_t process_;
     std::string failure_;
     std::string last_loss_;
-    std::shared_ptr<const Assignment> assignment_;
+    std::shared_ptr<const BackendPlan> backend_plan_;
 };
 
 }  // namespace countersign

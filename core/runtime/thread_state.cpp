@@ -14,7 +14,7 @@ std::atomic<std::uint64_t> last_identity = 0;
 
 COUNTERSIGN_UNSEEN void on_thread_exit(void* state) {
     const simulation::Paused paused;
-    const Discreet discreet;
+    const CallGuard guard;
     state_of_thread = nullptr;
     delete static_cast<ThreadState*>(state);
 }
@@ -55,9 +55,9 @@ ThreadState& ThreadState::create() {
     return *state_of_thread;
 }
 
-const std::shared_ptr<Source>& ThreadState::offered_source(Coverage coverage) {
-    std::shared_ptr<Source>& source = lane(coverage).source;
-    if (!source) source = std::make_shared<Source>(Session::current()->assignment(), coverage);
+const std::shared_ptr<CounterSource>& ThreadState::session_source(Coverage coverage) {
+    std::shared_ptr<CounterSource>& source = of(coverage).source;
+    if (!source) source = std::make_shared<CounterSource>(Session::current()->backend_plan(), coverage);
     return source;
 }
 
@@ -66,8 +66,8 @@ RegionMeter& ThreadState::open_meter(Coverage coverage) {
         const ThreadState* ancestor = forked_from_;
         while (ancestor != nullptr && ancestor->meter(coverage) == nullptr) ancestor = ancestor->forked_from_;
         RegionFile& file = Session::current()->file();
-        lane(coverage).meter = std::make_unique<RegionMeter>(
-            file, offered_source(coverage),
+        of(coverage).meter = std::make_unique<RegionMeter>(
+            file, session_source(coverage),
             ancestor == nullptr ? std::vector<std::string>{} : ancestor->meter(coverage)->open_names());
         meter(coverage)->calibrate();
     };

@@ -28,37 +28,39 @@ public:
     }
 
     /// The counters of the session's plan. Markers and `Counters` share them, since some backends allow only one set.
-    const std::shared_ptr<Source>& offered_source(Coverage coverage);
-    [[nodiscard]] RegionMeter* meter(Coverage coverage) const { return lane(coverage).meter.get(); }
+    const std::shared_ptr<CounterSource>& session_source(Coverage coverage);
+    [[nodiscard]] RegionMeter* meter(Coverage coverage) const { return of(coverage).meter.get(); }
     RegionMeter& open_meter(Coverage coverage);
 
 private:
-    struct Lane {
-        std::shared_ptr<Source> source;
+    struct PerCoverage {
+        std::shared_ptr<CounterSource> source;
         std::unique_ptr<RegionMeter> meter;
     };
 
     ThreadState();
     [[gnu::cold]] static ThreadState& create();
-    [[nodiscard]] const Lane& lane(Coverage coverage) const { return lanes_[static_cast<std::size_t>(coverage)]; }
-    Lane& lane(Coverage coverage) { return lanes_[static_cast<std::size_t>(coverage)]; }
+    [[nodiscard]] const PerCoverage& of(Coverage coverage) const {
+        return per_coverage_[static_cast<std::size_t>(coverage)];
+    }
+    PerCoverage& of(Coverage coverage) { return per_coverage_[static_cast<std::size_t>(coverage)]; }
 
-    std::array<Lane, 2> lanes_;
+    std::array<PerCoverage, 2> per_coverage_;
     std::uint64_t identity_;
     /// The state of the thread that forked this one. Its counters are the parent's, so it is never destroyed.
     const ThreadState* forked_from_;
 };
 
 /// Keeps a call into the runtime from changing errno, becoming a cancellation point or leading to a marker.
-class Discreet {
+class CallGuard {
 public:
-    Discreet() noexcept {
+    CallGuard() noexcept {
         // Each change of state is an atomic operation, and a lone thread has no other to cancel it.
         if (__libc_single_threaded == 0) ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
     }
-    Discreet(const Discreet&) = delete;
-    Discreet& operator=(const Discreet&) = delete;
-    ~Discreet() {
+    CallGuard(const CallGuard&) = delete;
+    CallGuard& operator=(const CallGuard&) = delete;
+    ~CallGuard() {
         if (cancel_state_ == PTHREAD_CANCEL_ENABLE) ::pthread_setcancelstate(cancel_state_, nullptr);
         errno = error_;
         thread_is_busy = was_busy_;

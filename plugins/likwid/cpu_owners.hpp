@@ -9,9 +9,9 @@
 namespace countersign::likwid {
 
 /// One CPU's counters, and the threads that use them. Lockable.
-class Seat {
+class OwnedCpu {
 public:
-    Seat();
+    OwnedCpu();
     /// LIKWID stops a CPU's counters to read them and then restores what it found, so two readers could leave them off.
     void lock();
     void unlock();
@@ -25,22 +25,22 @@ private:
 };
 
 /// Gives threads a CPU each, as far as there are enough. Forked children share the table.
-class Seats {
+class CpuOwners {
 public:
-    explicit Seats(std::vector<int> cpus);
-    Seats(const Seats&) = delete;
-    Seats& operator=(const Seats&) = delete;
-    ~Seats();
+    explicit CpuOwners(std::vector<int> cpus);
+    CpuOwners(const CpuOwners&) = delete;
+    CpuOwners& operator=(const CpuOwners&) = delete;
+    ~CpuOwners();
 
     /// Pins the calling thread, where it is if nobody else is, and returns that CPU's index. Throws Error.
     int take();
     void leave(int index, pid_t thread);
-    Seat& operator[](int index) { return seats_[index]; }
+    OwnedCpu& operator[](int index) { return owned_[index]; }
     [[nodiscard]] int cpu(int index) const { return cpus_[index]; }
 
 private:
     std::vector<int> cpus_;
-    std::span<Seat> seats_;
+    std::span<OwnedCpu> owned_;
     pid_t main_thread_;
 };
 

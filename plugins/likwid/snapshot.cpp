@@ -72,7 +72,7 @@ struct Session {
         : setup{std::move(wanted)},
           permit{setup, folder},
           shared{open_shared_counters(setup, permit)},
-          seats{setup.cpus} {}
+          owners{setup.cpus} {}
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
     ~Session() {
@@ -82,7 +82,7 @@ struct Session {
     Setup setup;
     Permit permit;
     std::unique_ptr<RunningCounters> shared;
-    Seats seats;
+    CpuOwners owners;
     pid_t process = ::getpid();
 };
 
@@ -91,8 +91,8 @@ std::shared_ptr<Session> current_session(const std::string& folder, const std::f
     struct State {
         std::mutex mutex;
         std::weak_ptr<Session> current;
-        /// Borrowed counters stay with the process, and so does a refusal.
-        std::shared_ptr<Session> borrowed;
+        /// Counters that `stat` set up stay with the process, and so does a refusal.
+        std::shared_ptr<Session> kept;
         std::string refusal;
     };
     static State& state = *new State;
@@ -106,27 +106,27 @@ std::shared_ptr<Session> current_session(const std::string& folder, const std::f
         if (!folder.empty()) state.refusal = error.what();
         throw;
     }
-    if (!folder.empty()) state.borrowed = session;
+    if (!folder.empty()) state.kept = session;
     return session;
 }
 
 /// Keeps the calling thread on a CPU of its own while it lives.
 class Pinning {
 public:
-    explicit Pinning(Seats& seats) : seats_{seats}, index_{seats.take()} {}
+    explicit Pinning(CpuOwners& owners) : owners_{owners}, index_{owners.take()} {}
     Pinning(const Pinning&) = delete;
     Pinning& operator=(const Pinning&) = delete;
     ~Pinning() {
-        seats_.leave(index_, thread_);
+        owners_.leave(index_, thread_);
         if (thread_ == ::gettid() && allowed_cpus() == std::vector{cpu()}) confine_to(earlier_cpus_);
     }
 
     [[nodiscard]] int index() const { return index_; }
-    [[nodiscard]] int cpu() const { return seats_.cpu(index_); }
+    [[nodiscard]] int cpu() const { return owners_.cpu(index_); }
     [[nodiscard]] pid_t thread() const { return thread_; }
 
 private:
-    Seats& seats_;
+    CpuOwners& owners_;
     std::vector<int> earlier_cpus_ = allowed_cpus();
     pid_t thread_ = ::gettid();
     int index_;
@@ -144,7 +144,7 @@ std::vector<std::size_t> places_in(const Setup& setup, const Plan& plan) {
 class LikwidSnapshotter final : public Snapshotter {
 public:
     LikwidSnapshotter(const Plan& plan, std::shared_ptr<Session> session)
-        : session_{std::move(session)}, events_{places_in(session_->setup, plan)}, pinning_{session_->seats} {
+        : session_{std::move(session)}, events_{places_in(session_->setup, plan)}, pinning_{session_->owners} {
         const int cpu = pinning_.cpu();
         if (!session_->shared) own_ = std::make_unique<TaskCounters>(session_->setup.events, std::span{&cpu, 1}, 0);
     }
@@ -152,8 +152,8 @@ public:
     bool read(std::span<Tally> totals) noexcept override {
         RunningCounters& counters = own_ ? *own_ : *session_->shared;
         const int cpu_index = own_ ? 0 : pinning_.index();
-        Seat& seat = session_->seats[pinning_.index()];
-        const std::scoped_lock lock{seat};
+        OwnedCpu& owned = session_->owners[pinning_.index()];
+        const std::scoped_lock lock{owned};
         const bool readable = counters.sample(cpu_index);
         std::uint64_t gaps = 0;
         for (std::size_t i = 0; i < events_.size(); ++i) {
@@ -161,7 +161,7 @@ public:
             totals[i] = total.tally;
             gaps += total.gaps;
         }
-        const bool alone = std::exchange(seat.last_reader, pinning_.thread()) == pinning_.thread();
+        const bool alone = std::exchange(owned.last_reader, pinning_.thread()) == pinning_.thread();
         const bool unbroken = std::exchange(gaps_, gaps) == gaps;
         const bool first = std::exchange(first_read_, false);
         loss_ = !readable                            ? Loss::unreadable

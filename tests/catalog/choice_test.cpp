@@ -85,7 +85,7 @@ TEST_F(CpuChoice, AgreesWithTheParserOnRandomMatches) {
         RC_LOG() << text;
         const bool expected = std::ranges::any_of(read_cpu(Yaml::parse(text, "x.yaml")).matches,
                                                   [&](const CpuMatch& each) { return fits(each, identity); });
-        RC_ASSERT(Heading(path("x.yaml"), 0).fit(identity).has_value() == expected);
+        RC_ASSERT(CpuFile(path("x.yaml"), 0).fit(identity).has_value() == expected);
     }));
 }
 

@@ -167,13 +167,13 @@ TEST_F(Planning, CountsASumThatFitsNoPassPieceByPiece) {
     const Schedule found = planned("loads", true);
     EXPECT_EQ(layout_of(found), "A B; C");
     countersign::Run run;
-    for (const SplitEvent::Piece& piece : found.split.at(0).pieces)
+    for (const SplitEvent::Term& term : found.split.at(0).terms)
         run.readings.push_back(
-            {{}, Value::of(100.0 / static_cast<double>(run.readings.size() + 2), Quality::counted), piece.name});
+            {{}, Value::of(100.0 / static_cast<double>(run.readings.size() + 2), Quality::counted), term.name});
     countersign::Run interrupted = run;
     interrupted.readings.pop_back();
-    join_pieces(run, found.split);
-    join_pieces(interrupted, found.split);
+    add_up_split_events(run, found.split);
+    add_up_split_events(interrupted, found.split);
     EXPECT_EQ(run.readings.size(), 1U);
     EXPECT_DOUBLE_EQ(reading_value(run, "loads"), 50 + 100.0 / 3 - 25);
     EXPECT_EQ(interrupted.reading("loads")->quality, Quality::unavailable);

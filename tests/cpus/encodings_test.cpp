@@ -111,11 +111,11 @@ INSTANTIATE_TEST_SUITE_P(ShippedCpus, IntelEncodings, ::testing::ValuesIn(intel_
 });
 
 TEST(ShippedCpus, HaveAFileOfIntelsForEachCoreType) {
-    for (const Heading& heading : shipped_library().headings()) {
-        if (!heading.name.starts_with("intel-") || heading.name == "intel-generic") continue;
+    for (const CpuFile& cpu_file : shipped_library().cpu_files()) {
+        if (!cpu_file.name.starts_with("intel-") || cpu_file.name == "intel-generic") continue;
         const auto listed =
-            std::ranges::count_if(shipped_cores, [&](const ShippedCore& core) { return core.cpu == heading.name; });
-        EXPECT_EQ(listed, std::ssize(shipped_cpu(heading.name).core_types)) << heading.name;
+            std::ranges::count_if(shipped_cores, [&](const ShippedCore& core) { return core.cpu == cpu_file.name; });
+        EXPECT_EQ(listed, std::ssize(shipped_cpu(cpu_file.name).core_types)) << cpu_file.name;
     }
 }
 

@@ -69,13 +69,13 @@ inline constexpr auto shipped_cores = std::to_array<ShippedCore>({
     {"amd-zen4", 0, nullptr, "amd64_fam19h_zen4"},
 });
 
-inline Library& shipped_library() {
-    static Library library{{source_path("configs")}};
-    return library;
+inline ConfigFiles& shipped_library() {
+    static ConfigFiles configs{{source_path("configs")}};
+    return configs;
 }
 
 inline const CpuDescription& shipped_cpu(const std::string& name) {
-    return shipped_library().cpu(shipped_library().heading_named(name));
+    return shipped_library().cpu(shipped_library().cpu_file_named(name));
 }
 
 }  // namespace countersign::testing

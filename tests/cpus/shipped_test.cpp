@@ -145,14 +145,14 @@ TEST(ShippedCpus, CountAHybridsLoadMissesWithEachCoreTypesOwnCode) {
 }
 
 TEST(ShippedCpus, MapEveryHardwareEventOrSayWhyNot) {
-    for (const Heading& heading : shipped_library().headings()) {
-        if (heading.name.ends_with("generic")) continue;
-        for (const CoreType& type : shipped_cpu(heading.name).core_types)
+    for (const CpuFile& cpu_file : shipped_library().cpu_files()) {
+        if (cpu_file.name.ends_with("generic")) continue;
+        for (const CoreType& type : shipped_cpu(cpu_file.name).core_types)
             for (const char* name :
                  {"instructions", "cycles", "branches", "branch_misses", "loads", "stores", "l1i.misses",
                   "l1d.load_misses", "l1d.store_misses", "l2.load_misses", "l2.store_misses", "llc.load_misses",
                   "llc.store_misses", "llc.references", "llc.misses", "dtlb.load_misses"})
-                EXPECT_TRUE(type.portable.contains(name)) << heading.name << ' ' << type.pmu << ' ' << name;
+                EXPECT_TRUE(type.portable.contains(name)) << cpu_file.name << ' ' << type.pmu << ' ' << name;
     }
 }
 

@@ -22,12 +22,12 @@ CpuIdentity first_processor(const CpuMatch& match) {
 }
 
 /// The shipped file that fits most narrowly; null if none does.
-const Heading* file_for(const CpuMatch& match, Library& shipped) {
-    const Heading* best = nullptr;
+const CpuFile* file_for(const CpuMatch& match, ConfigFiles& shipped) {
+    const CpuFile* best = nullptr;
     std::optional<int> best_fit;
-    for (const Heading& heading : shipped.headings())
-        if (const auto fit = heading.fit(first_processor(match)); fit > best_fit) {
-            best = &heading;
+    for (const CpuFile& cpu_file : shipped.cpu_files())
+        if (const auto fit = cpu_file.fit(first_processor(match)); fit > best_fit) {
+            best = &cpu_file;
             best_fit = fit;
         }
     return best;
@@ -91,16 +91,16 @@ std::string import_data(std::string_view name) {
     return install_root() + "/share/countersign/import/" + std::string{name};
 }
 
-Draft::Draft(const ImportRequest& request, Library& shipped, Library& all)
+Draft::Draft(const ImportRequest& request, ConfigFiles& shipped, ConfigFiles& all)
     : format_{request.format},
       shipped_{shipped},
-      supplement_{shipped.cpu(shipped.heading_named(import_data("intel-supplement.yaml")))} {
+      supplement_{shipped.cpu(shipped.cpu_file_named(import_data("intel-supplement.yaml")))} {
     cpu.name = request.name;
     cpu.core_types.clear();
     if (request.base.empty()) return;
-    named_base_ = &all.heading_named(request.base);
+    named_base_ = &all.cpu_file_named(request.base);
     base = &all.cpu(*named_base_);
-    if (std::ranges::count(all.headings(), base->name, &Heading::name) == 0)
+    if (std::ranges::count(all.cpu_files(), base->name, &CpuFile::name) == 0)
         notes.push_back("the file extends '" + base->name + "' by name, so put " + request.base +
                         " in a config folder too");
     cpu.arm = base->arm;
@@ -114,20 +114,20 @@ void Draft::set_matches(std::vector<CpuMatch> matches) {
         const auto is_foreign = [&](const CpuMatch& match) { return !named_base_->fit(first_processor(match)); };
         if (!std::ranges::all_of(cpu.matches, is_foreign)) std::erase_if(cpu.matches, is_foreign);
     }
-    const Heading* file = named_base_ != nullptr ? named_base_ : choose_shipped_base();
+    const CpuFile* file = named_base_ != nullptr ? named_base_ : choose_shipped_base();
     if (file == nullptr) return;
     extend_shipped(file->name);
     // A licensee may give an Arm core an ID of its own, which the base knows and the mapfile need not.
     if (cpu.arm && !is_catch_all(*base) && file->fit(first_processor(cpu.matches.front()))) cpu.matches = base->matches;
 }
 
-const Heading* Draft::choose_shipped_base() {
+const CpuFile* Draft::choose_shipped_base() {
     const auto host =
         std::ranges::find_if(cpu.matches, [&](const CpuMatch& match) { return fits(match, shipped_.identity()); });
-    const Heading* chosen = file_for(host != cpu.matches.end() ? *host : cpu.matches.front(), shipped_);
+    const CpuFile* chosen = file_for(host != cpu.matches.end() ? *host : cpu.matches.front(), shipped_);
     const auto is_foreign = [&](const CpuMatch& match) { return file_for(match, shipped_) != chosen; };
     for (const CpuMatch& match : cpu.matches)
-        if (const Heading* other = file_for(match, shipped_); other != nullptr && other != chosen)
+        if (const CpuFile* other = file_for(match, shipped_); other != nullptr && other != chosen)
             notes.push_back(fmt::format("not matched, as it is another CPU: {}; import again with --cpu {} for it",
                                         text_of(match), other->name));
     std::erase_if(cpu.matches, is_foreign);
@@ -136,7 +136,7 @@ const Heading* Draft::choose_shipped_base() {
 
 void Draft::extend_shipped(const std::string& name) {
     if (base != nullptr) return;
-    base = &shipped_.cpu(shipped_.heading_named(name));
+    base = &shipped_.cpu(shipped_.cpu_file_named(name));
     cpu.arm = base->arm;
 }
 
@@ -297,7 +297,7 @@ ImportedCpu Draft::finish() {
     if (cpu.core_types.empty()) core_type("");
     prune_metrics();
     list_uncountable_metrics();
-    borrow_from_shipped(cpu, base, supplement_.core_types.front(), shipped_);
+    complete_from_shipped(cpu, base, supplement_.core_types.front(), shipped_);
     report_unmapped_load_misses();
     if (cpu.matches.empty() && base != nullptr && !is_catch_all(*base)) cpu.matches = base->matches;
     if (cpu.matches.empty())

@@ -8,8 +8,8 @@
 #include <set>
 
 namespace countersign {
-class Heading;
-class Library;
+class CpuFile;
+class ConfigFiles;
 }  // namespace countersign
 
 namespace countersign::importing {
@@ -26,7 +26,7 @@ struct ForeignMetric {
 class Draft {
 public:
     /// `shipped` holds the installed files alone, and `all` is where the request's base is found.
-    Draft(const ImportRequest& request, Library& shipped, Library& all);
+    Draft(const ImportRequest& request, ConfigFiles& shipped, ConfigFiles& all);
 
     /// Sets the processors, and extends the shipped file for them unless the request names a base. Those that the base
     /// is not for are left out, if any remain.
@@ -62,15 +62,15 @@ public:
 
 private:
     /// Where the processors have several shipped files, keeps those of one: this machine's, or else the first's.
-    const Heading* choose_shipped_base();
+    const CpuFile* choose_shipped_base();
     void prune_metrics();
     void list_uncountable_metrics();
     void report_unmapped_load_misses();
 
     ImportFormat format_;
-    Library& shipped_;
+    ConfigFiles& shipped_;
     /// The file that the request names as `base`, if it does.
-    const Heading* named_base_ = nullptr;
+    const CpuFile* named_base_ = nullptr;
     const CpuDescription& supplement_;
     /// For each metric in lower case, the names in its formula.
     std::map<std::string, std::vector<std::string>> operands_;
@@ -89,7 +89,8 @@ private:
 /// Whether `cpu` is for all of a vendor's processors, and so knows nothing of any one model.
 [[nodiscard]] bool is_catch_all(const CpuDescription& cpu);
 /// Fills in portable names, counters and constraints from the shipped files that know the same events.
-void borrow_from_shipped(CpuDescription& cpu, const CpuDescription* base, const CoreType& supplement, Library& shipped);
+void complete_from_shipped(CpuDescription& cpu, const CpuDescription* base, const CoreType& supplement,
+                           ConfigFiles& shipped);
 [[nodiscard]] std::string yaml_text(const Draft& draft);
 
 void read_intel(std::span<const std::string> paths, Draft& draft);

@@ -7,8 +7,8 @@ namespace countersign {
 
 ImportedCpu import_cpu(const ImportRequest& request, const Catalog& catalog) {
     if (request.paths.empty()) throw Error{"there is nothing to import; name files or a folder"};
-    Library shipped{{install_root() + "/share/countersign"}};
-    Library all{catalog.folders()};
+    ConfigFiles shipped{{install_root() + "/share/countersign"}};
+    ConfigFiles all{catalog.folders()};
     importing::Draft draft{request, shipped, all};
     const std::array readers{importing::read_intel, importing::read_perf, importing::read_likwid};
     readers.at(static_cast<std::size_t>(request.format))(request.paths, draft);

@@ -65,7 +65,7 @@ struct Problem {
     bool only_warning = false;
 };
 
-class Library;
+class ConfigFiles;
 
 /// CPUs, sets and metrics, read from YAML as they are needed. Safe to use from several threads.
 class COUNTERSIGN_API Catalog {
@@ -105,7 +105,7 @@ public:
         const std::function<void(const std::string&)>& check_experiment = {}) const;
 
 private:
-    std::shared_ptr<Library> library_;
+    std::shared_ptr<ConfigFiles> configs_;
 };
 
 }  // namespace countersign

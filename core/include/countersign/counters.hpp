@@ -46,7 +46,7 @@ public:
     Readings(const Readings& other) noexcept;
     Readings(Readings&& other) noexcept = default;
     Readings& operator=(Readings other) noexcept {
-        lap_.swap(other.lap_);
+        result_.swap(other.result_);
         return *this;
     }
     ~Readings();
@@ -60,8 +60,8 @@ public:
     [[nodiscard]] Iterator end() const { return {*this, size()}; }
 
 private:
-    friend class Stopwatch;
-    std::shared_ptr<const struct Lap> lap_;
+    friend class CountersState;
+    std::shared_ptr<const struct ReadResult> result_;
 };
 
 // NOLINTBEGIN(readability-redundant-member-init): g++ warns a caller who leaves out a member without an initialiser
@@ -99,8 +99,8 @@ public:
     [[nodiscard]] std::string_view backend() const;
 
 private:
-    friend class Stopwatch;
-    std::unique_ptr<class Stopwatch> stopwatch_;
+    friend class CountersState;
+    std::unique_ptr<class CountersState> state_;
     mutable Readings last_read_;
 };
 

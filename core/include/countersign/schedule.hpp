@@ -40,15 +40,15 @@ struct UncountableEvent {
     bool dead = false;
 };
 
-/// An event that adds up more counters than can run together, so that passes count it piece by piece.
+/// An event that adds up more counters than can run together, so that passes count it term by term.
 struct SplitEvent {
-    struct Piece {
+    struct Term {
         /// The name of an event in one of the passes.
         std::string name;
         std::int32_t sign = 1;
     };
     std::string name;
-    std::vector<Piece> pieces;
+    std::vector<Term> terms;
 };
 
 /// A selection, resolved for one CPU and one backend.

@@ -13,7 +13,7 @@ int main(int count, char** arguments) try {
     std::filesystem::create_directories(std::filesystem::path{arguments[1]}.parent_path());
     std::string records;
     for (const char* path : std::span{arguments + 2, arguments + count})
-        for (const std::string& text : {read_file(path), Heading{path, 0, true}.match_lines()})
+        for (const std::string& text : {read_file(path), CpuFile{path, 0, true}.match_lines()})
             if (!text.empty()) records += YamlCopies::record_of(text, Yaml::parse(text, path));
     OutputFile{arguments[1]}.write(records);
     return 0;

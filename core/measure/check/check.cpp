@@ -51,14 +51,14 @@ private:
 /// Checks what is defined for one CPU.
 class CpuChecker {
 public:
-    CpuChecker(Library& library, const Heading& heading, Problems& problems)
-        : library_{library},
-          cpu_{library.cpu(heading)},
-          vocabulary_{library, heading, CountSource::hardware},
+    CpuChecker(ConfigFiles& configs, const CpuFile& cpu_file, Problems& problems)
+        : configs_{configs},
+          cpu_{configs.cpu(cpu_file)},
+          name_scope_{configs, cpu_file, CountSource::hardware},
           problems_{problems} {
         PmuState pmu{.smt = true};
         for (const CoreType& type : cpu_.core_types) pmu.pmus.push_back(type.pmu);
-        library.describe_machine(library.identity(), pmu);
+        configs.describe_machine(configs.identity(), pmu);
     }
 
     void check_cpu() {
@@ -108,45 +108,45 @@ private:
     /// False if a member is at fault.
     bool check_members(const SetDescription& set) {
         bool is_sound = true;
-        std::optional<Wishes> wishes;
+        std::optional<ResolvedSelection> selected;
         const auto check_found = [&] {
-            for (const WantedEvent& event : wishes->events())
-                is_sound &= problems_.attempt([&] { require_known(*wishes, event); });
-            for (const MetricDefinition& definition : wishes->recipes().definitions)
-                check_threshold(*wishes, definition);
+            for (const WantedEvent& event : selected->events())
+                is_sound &= problems_.attempt([&] { require_known(*selected, event); });
+            for (const MetricDefinition& definition : selected->recipes().definitions)
+                check_threshold(*selected, definition);
         };
-        Vocabulary vocabulary = vocabulary_;
-        vocabulary.select(set);
-        wishes.emplace(vocabulary, Wishes::Branches::all);
-        for (const SetMember& event : set.events) wishes->add_event({.name = event.name, .place = event.place});
+        NameScope name_scope = name_scope_;
+        name_scope.select(set);
+        selected.emplace(name_scope, ResolvedSelection::Branches::all);
+        for (const SetMember& event : set.events) selected->add_event({.name = event.name, .place = event.place});
         for (const SetMember& metric : set.metrics) {
-            if (problems_.attempt([&] { wishes->add_metric(metric.name, metric.place); })) continue;
+            if (problems_.attempt([&] { selected->add_metric(metric.name, metric.place); })) continue;
             is_sound = false;
             check_found();
-            wishes.emplace(vocabulary, Wishes::Branches::all);
+            selected.emplace(name_scope, ResolvedSelection::Branches::all);
         }
         check_found();
         return is_sound;
     }
 
-    void require_known(const Wishes& wishes, const WantedEvent& event) const {
+    void require_known(const ResolvedSelection& selected, const WantedEvent& event) const {
         if (EventSpelling{event.name}.portable() != nullptr) return;
         try {
-            if (vocabulary_.is_native(event.name)) return;
+            if (name_scope_.is_native(event.name)) return;
         } catch (const Error& error) {
             throw event.place.error(error.what(), "");
         }
-        throw Error{wishes.unknown(event)};
+        throw Error{selected.unknown(event)};
     }
 
-    void check_threshold(const Wishes& wishes, const MetricDefinition& definition) {
+    void check_threshold(const ResolvedSelection& selected, const MetricDefinition& definition) {
         // An impact can pass 100%, but nobody waits for 500% to be told.
         constexpr double surely_a_percentage = 5;
         const std::string prefix = Formula::quoted(definition.name) + " > ";
         if (definition.kind == MetricKind::number || !definition.threshold.starts_with(prefix)) return;
         std::string_view rest = std::string_view{definition.threshold}.substr(prefix.size());
         if (const double limit = take_number(rest).value_or(0); rest.empty() && limit >= surely_a_percentage)
-            problems_.add(wishes.vocabulary()
+            problems_.add(selected.name_scope()
                               .metric(definition.name)
                               ->place.error(fmt::format("the threshold of '{}' has no unit, and so means {}%",
                                                         definition.name, limit * 100),
@@ -154,9 +154,9 @@ private:
     }
 
     void check_schedule(const SetDescription& set) {
-        Wishes wishes{vocabulary_};
-        wishes.add_set(set);
-        const Schedule schedule = plan_schedule(wishes, library_, {.passes = set.priority.empty()}, IdealBackend{});
+        ResolvedSelection selected{name_scope_};
+        selected.add_set(set);
+        const Schedule schedule = plan_schedule(selected, configs_, {.passes = set.priority.empty()}, IdealBackend{});
         for (const UncountableEvent& event : schedule.uncountable)
             if (event.why.reason == no_counter_reason)
                 problems_.add(set.place.error(fmt::format("set '{}' cannot be scheduled on CPU '{}': for '{}', {}",
@@ -171,9 +171,9 @@ private:
                 true);
     }
 
-    Library& library_;
+    ConfigFiles& configs_;
     const CpuDescription& cpu_;
-    Vocabulary vocabulary_;
+    NameScope name_scope_;
     Problems& problems_;
 };
 
@@ -181,17 +181,17 @@ std::filesystem::path folder_of(const std::string& path) {
     return std::filesystem::absolute(path).lexically_normal().parent_path();
 }
 
-void check_rivals(Library& library, const Heading& heading, Problems& problems) {
-    const Place& place = library.cpu(heading).place;
-    for (const Heading& other : library.headings()) {
-        const bool is_beside = folder_of(other.path) == folder_of(heading.path);
-        if (&other == &heading || !other.fault.empty() || (other.folder != 0 && !is_beside)) continue;
-        if (lower_case(other.name) == lower_case(heading.name) && is_beside)
-            problems.add(place.error("CPU '" + heading.name + "' is defined in " + other.path + " too", "rename one"));
-        if (library.parent_of(heading, heading.extends) == &other ||
-            library.parent_of(other, other.extends) == &heading)
+void check_rivals(ConfigFiles& configs, const CpuFile& cpu_file, Problems& problems) {
+    const Place& place = configs.cpu(cpu_file).place;
+    for (const CpuFile& other : configs.cpu_files()) {
+        const bool is_beside = folder_of(other.path) == folder_of(cpu_file.path);
+        if (&other == &cpu_file || !other.fault.empty() || (other.folder != 0 && !is_beside)) continue;
+        if (lower_case(other.name) == lower_case(cpu_file.name) && is_beside)
+            problems.add(place.error("CPU '" + cpu_file.name + "' is defined in " + other.path + " too", "rename one"));
+        if (configs.parent_of(cpu_file, cpu_file.extends) == &other ||
+            configs.parent_of(other, other.extends) == &cpu_file)
             continue;
-        for (const CpuMatch& ours : heading.matches())
+        for (const CpuMatch& ours : cpu_file.matches())
             for (const CpuMatch& theirs : other.matches())
                 if (overlap(ours, theirs) && narrowness(ours) == narrowness(theirs))
                     problems.add(ours.place.error("this and " + theirs.place.text() + " match the same CPU",
@@ -201,18 +201,18 @@ void check_rivals(Library& library, const Heading& heading, Problems& problems) 
 
 /// A set may be meant for another CPU, so it is judged on the one that suits it best, and on this machine's if it can
 /// be.
-void check_set_file(Library& library, const std::string& path, const std::string& cpu, Problems& problems) {
+void check_set_file(ConfigFiles& configs, const std::string& path, const std::string& cpu, Problems& problems) {
     const SetDescription set = read_set(Yaml::load(path));
-    std::vector<const Heading*> candidates;
+    std::vector<const CpuFile*> candidates;
     // A broken CPU file hides this machine's, and is not this file's fault.
-    Faults{}.attempt([&] { candidates.push_back(&library.chosen(cpu)); });
+    Faults{}.attempt([&] { candidates.push_back(&configs.chosen(cpu)); });
     if (cpu.empty())
-        for (const Heading& heading : library.headings()) candidates.push_back(&heading);
+        for (const CpuFile& cpu_file : configs.cpu_files()) candidates.push_back(&cpu_file);
     std::optional<Problems> best;
-    for (const Heading* heading : candidates) {
+    for (const CpuFile* cpu_file : candidates) {
         Problems found;
-        found.attempt([&] { CpuChecker{library, *heading, found}.check_set(set); });
-        const bool is_cpu_sound = Faults{}.attempt([&] { library.cpu(*heading); });
+        found.attempt([&] { CpuChecker{configs, *cpu_file, found}.check_set(set); });
+        const bool is_cpu_sound = Faults{}.attempt([&] { configs.cpu(*cpu_file); });
         if ((is_cpu_sound || !cpu.empty()) && (!best || found.errors() < best->errors())) best = std::move(found);
         if (best && best->errors() == 0) break;
     }
@@ -255,21 +255,21 @@ std::vector<Problem> Catalog::check(const std::vector<std::string>& paths, const
         if (folder.filename() == "cpus" || folder.filename() == "sets") add_folder(folder.parent_path());
     }
     for (const std::string& folder : folders()) add_folder(folder);
-    Library library{search, files["cpu"]};
+    ConfigFiles configs{search, files["cpu"]};
     {
-        const auto lock = library_->lock();
-        library.describe_machine(library_->identity(), {});
+        const auto lock = configs_->lock();
+        configs.describe_machine(configs_->identity(), {});
     }
-    if (!cpu.empty()) library.heading_named(cpu);
+    if (!cpu.empty()) configs.cpu_file_named(cpu);
 
-    for (const Heading& heading : std::span{library.headings()}.first(files["cpu"].size())) {
+    for (const CpuFile& cpu_file : std::span{configs.cpu_files()}.first(files["cpu"].size())) {
         problems.attempt([&] {
-            CpuChecker{library, heading, problems}.check_cpu();
-            check_rivals(library, heading, problems);
+            CpuChecker{configs, cpu_file, problems}.check_cpu();
+            check_rivals(configs, cpu_file, problems);
         });
     }
     for (const std::string& path : files["set"])
-        problems.attempt([&] { check_set_file(library, path, cpu, problems); });
+        problems.attempt([&] { check_set_file(configs, path, cpu, problems); });
     if (check_experiment)
         for (const std::string& path : files["experiment"]) problems.attempt([&] { check_experiment(path); });
     return problems.all;

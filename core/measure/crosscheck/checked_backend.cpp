@@ -4,7 +4,8 @@
 
 namespace countersign {
 
-Entrant::Entrant(StatRequest request, bool native, const Context& context) : interrupt_{request.interrupt} {
+CheckedBackend::CheckedBackend(StatRequest request, bool native, const Context& context)
+    : interrupt_{request.interrupt} {
     if (native) choose_own_event(request, context);
     request.regions = false;
     totals_.emplace(request, context);
@@ -12,7 +13,7 @@ Entrant::Entrant(StatRequest request, bool native, const Context& context) : int
     if (backend().traits().snapshots) regions_.emplace(request, context);
 }
 
-void Entrant::choose_own_event(StatRequest& request, const Context& context) {
+void CheckedBackend::choose_own_event(StatRequest& request, const Context& context) {
     request.selection = {.events = {"llc.misses", "llc.load_misses"}};
     const Measurement portable{request, context};
     const std::optional<Counter> own = portable.backend().own_llc_misses();
@@ -30,11 +31,11 @@ void Entrant::choose_own_event(StatRequest& request, const Context& context) {
     event.event = own->name;
 }
 
-bool Entrant::counts_anything() const {
+bool CheckedBackend::counts_anything() const {
     return std::ranges::any_of(schedule().passes, [](const Plan& plan) { return !plan.events.empty(); });
 }
 
-Run Entrant::once() const {
+Run CheckedBackend::once() const {
     Run run;
     if (!counts_anything()) {
         for (const UncountableEvent& event : schedule().uncountable)

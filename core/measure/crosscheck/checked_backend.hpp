@@ -5,10 +5,10 @@
 namespace countersign {
 
 /// One backend's part in a crosscheck.
-class Entrant {
+class CheckedBackend {
 public:
     /// `request.backend` names it. Throws Error if it cannot run here.
-    Entrant(StatRequest request, bool native, const Context& context);
+    CheckedBackend(StatRequest request, bool native, const Context& context);
 
     [[nodiscard]] std::string name() const { return std::string{backend().name()}; }
     [[nodiscard]] const CounterBackend& backend() const { return totals_->backend(); }

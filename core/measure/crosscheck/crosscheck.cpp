@@ -18,7 +18,8 @@ bool selects_nothing(const Selection& selection) {
 }
 
 /// In the order given, or else with the kernel's own interface first and the models last.
-std::vector<std::string> candidates_for(const CrosscheckRequest& request, const Context& context, Lineup& lineup) {
+std::vector<std::string> candidates_for(const CrosscheckRequest& request, const Context& context,
+                                        Participants& participants) {
     std::vector<std::pair<int, std::string>> ranked;
     std::set<std::string> seen;
     for (const std::string& name : request.backends.empty() ? context.plugins.backend_names() : request.backends) {
@@ -30,7 +31,7 @@ std::vector<std::string> candidates_for(const CrosscheckRequest& request, const 
                 ranked.emplace_back(request.backends.empty() ? rank : 0, name);
         } catch (const Error& error) {
             if (!request.backends.empty()) throw;
-            lineup.absences.emplace_back(error.what());
+            participants.left_out.emplace_back(error.what());
         }
     }
     std::ranges::stable_sort(ranked, {}, &std::pair<int, std::string>::first);
@@ -56,81 +57,82 @@ StatRequest common_request(const CrosscheckRequest& request, const std::vector<s
     return common;
 }
 
-void refuse_what_none_counts(const Lineup& lineup) {
-    for (const UncountableEvent& event : lineup.entrants.front().schedule().uncountable) {
-        const auto lacks_it = [&](const Entrant& entrant) {
-            return std::ranges::count(entrant.schedule().uncountable, event.name, &UncountableEvent::name) != 0;
+void refuse_what_none_counts(const Participants& participants) {
+    for (const UncountableEvent& event : participants.backends.front().schedule().uncountable) {
+        const auto lacks_it = [&](const CheckedBackend& checked) {
+            return std::ranges::count(checked.schedule().uncountable, event.name, &UncountableEvent::name) != 0;
         };
-        if (event.named && std::ranges::all_of(lineup.entrants, lacks_it))
-            throw Error{"no backend can count " + event.name + "; " + lineup.entrants.front().name() +
+        if (event.named && std::ranges::all_of(participants.backends, lacks_it))
+            throw Error{"no backend can count " + event.name + "; " + participants.backends.front().name() +
                         " says: " + event.why.text()};
     }
 }
 
-Lineup lineup_for(const CrosscheckRequest& request, RepeatableInput& input, const Stragglers& stragglers,
-                  const Context& context) {
-    Lineup lineup;
+Participants participants_for(const CrosscheckRequest& request, RepeatableInput& input,
+                              const LeftoverProcesses& leftovers, const Context& context) {
+    Participants participants;
     const bool named = !request.backends.empty();
-    const std::vector<std::string> names = candidates_for(request, context, lineup);
+    const std::vector<std::string> names = candidates_for(request, context, participants);
     StatRequest common = common_request(request, names, context);
     if (common.command.input == nullptr && common.command.input_path.empty()) common.command.input = &input;
-    stragglers.tag(common.command);
+    leftovers.tag(common.command);
     std::optional<Error> last_error;
     for (const std::string& name : names) {
         common.backend = name;
         try {
-            lineup.entrants.emplace_back(common, request.native, context);
+            participants.backends.emplace_back(common, request.native, context);
         } catch (const LaunchError&) {
             throw;
         } catch (const Error& error) {
             if (named) throw;
             const std::string_view text = error.what();
-            lineup.absences.push_back((text.starts_with("backend '") ? "" : "backend '" + name + "' is left out: ") +
-                                      std::string{text});
+            participants.left_out.push_back(
+                (text.starts_with("backend '") ? "" : "backend '" + name + "' is left out: ") + std::string{text});
             last_error = error;
         }
     }
     if (named && names.size() < 2)
         throw Error{"a crosscheck needs two backends or more; name them with -b, or leave -b out"};
-    if (lineup.entrants.empty()) throw last_error.value_or(Error{"no backend is installed; run `countersign doctor`"});
-    if (!request.selection.events.empty()) refuse_what_none_counts(lineup);
+    if (participants.backends.empty())
+        throw last_error.value_or(Error{"no backend is installed; run `countersign doctor`"});
+    if (!request.selection.events.empty()) refuse_what_none_counts(participants);
 
-    std::erase_if(lineup.entrants, [&](const Entrant& entrant) {
-        if (named || entrant.counts_anything() || entrant.schedule().uncountable.empty()) return false;
-        lineup.absences.push_back("backend '" + entrant.name() + "' cannot count these events here: " +
-                                  entrant.schedule().uncountable.front().why.text());
+    std::erase_if(participants.backends, [&](const CheckedBackend& checked) {
+        if (named || checked.counts_anything() || checked.schedule().uncountable.empty()) return false;
+        participants.left_out.push_back("backend '" + checked.name() + "' cannot count these events here: " +
+                                        checked.schedule().uncountable.front().why.text());
         return true;
     });
-    if (std::ranges::none_of(lineup.entrants, &Entrant::counts_anything))
+    if (std::ranges::none_of(participants.backends, &CheckedBackend::counts_anything))
         throw Error{"no backend can count any of these events here; `countersign doctor` says why"};
-    return lineup;
+    return participants;
 }
 
 /// Says of each backend that took no part in a total or a region why it has no value there.
-void add_missing_readings(Run& run, const Lineup& lineup) {
+void add_missing_readings(Run& run, const Participants& participants) {
     std::vector<Reading> region_totals;
     std::set<std::pair<std::string, std::string>> seen;
     for (const Reading& reading : run.readings)
         if (reading.region && seen.emplace(*reading.region, reading.event).second) region_totals.push_back(reading);
-    for (const Entrant& entrant : lineup.entrants) {
-        if (!entrant.counts_anything()) {
-            std::ranges::move(entrant.once().readings, std::back_inserter(run.readings));
-        } else if (!entrant.backend().traits().snapshots &&
-                   std::ranges::count(run.readings, entrant.name(), &Reading::backend) != 0) {
+    for (const CheckedBackend& checked : participants.backends) {
+        if (!checked.counts_anything()) {
+            std::ranges::move(checked.once().readings, std::back_inserter(run.readings));
+        } else if (!checked.backend().traits().snapshots &&
+                   std::ranges::count(run.readings, checked.name(), &Reading::backend) != 0) {
             const Obstacle why{"it counts only whole commands"};
             for (const Reading& reading : region_totals)
-                run.readings.push_back({Slice{entrant.name(), reading.region}, Value::missing(why), reading.event});
+                run.readings.push_back({Slice{checked.name(), reading.region}, Value::missing(why), reading.event});
         }
     }
 }
 
 /// One name may have a formula for hardware and another for a model, so each backend's metrics come from its own
 /// recipes, and the run keeps none.
-void add_metrics(Run& run, const Lineup& lineup) {
-    for (const Entrant& entrant : lineup.entrants) {
-        Run part{entrant.schedule().recipes};
+void add_metrics(Run& run, const Participants& participants) {
+    for (const CheckedBackend& checked : participants.backends) {
+        Run part{checked.schedule().recipes};
         std::ranges::copy_if(run.readings, std::back_inserter(part.readings),
-                             [&](const Reading& reading) { return reading.backend == entrant.name(); });
+                             [&](const Reading& reading) { return reading.backend == checked.name(); });
         compute_metrics(part);
         std::ranges::move(part.metrics, std::back_inserter(run.metrics));
     }
@@ -144,16 +146,16 @@ Run crosscheck(const CrosscheckRequest& request, const Context& context) {
     if (request.pid || !request.cpus.empty() || request.interval)
         throw Error{"a crosscheck repeats a command; it cannot watch a process or CPUs, or give a timeline"};
     RepeatableInput input;
-    const Stragglers stragglers;
-    Lineup lineup = lineup_for(request, input, stragglers, context);
-    Run run = play_rounds(request, lineup, stragglers);
+    const LeftoverProcesses leftovers;
+    Participants participants = participants_for(request, input, leftovers, context);
+    Run run = run_rounds(request, participants, leftovers);
     input.finish();
-    add_missing_readings(run, lineup);
+    add_missing_readings(run, participants);
     static_cast<MetricRecipes&>(run) = {};
-    if (!request.selection.sets.empty() || !request.selection.metrics.empty()) add_metrics(run, lineup);
+    if (!request.selection.sets.empty() || !request.selection.metrics.empty()) add_metrics(run, participants);
     run.verdicts = judge(run, request.tolerance).verdicts;
     run.settings["tolerance"] = fmt::format("{:g}%", 100 * request.tolerance);
-    run.caveats.insert(run.caveats.begin(), lineup.absences.begin(), lineup.absences.end());
+    run.caveats.insert(run.caveats.begin(), participants.left_out.begin(), participants.left_out.end());
     return run;
 }
 

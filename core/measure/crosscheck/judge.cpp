@@ -237,9 +237,9 @@ Judgement judge(const Run& run, double tolerance) {
         row.push_back(&reading);
     }
     std::ranges::stable_sort(rows, {}, [](const Readings& row) { return row.front()->region.has_value(); });
-    Judge bench{run, tolerance, pairs};
-    for (const Readings& row : rows) bench.add(row);
-    return std::move(bench.judgement);
+    Judge judge{run, tolerance, pairs};
+    for (const Readings& row : rows) judge.add(row);
+    return std::move(judge.judgement);
 }
 
 }  // namespace countersign

@@ -5,9 +5,9 @@
 namespace countersign {
 
 /// Finds processes that a command has left running, by a variable that they inherit.
-class Stragglers {
+class LeftoverProcesses {
 public:
-    Stragglers();
+    LeftoverProcesses();
     void tag(Command& command) const;
     [[nodiscard]] bool exist() const;
 

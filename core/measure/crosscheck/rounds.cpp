@@ -16,14 +16,14 @@ bool is_kill_from_outside(int status) {
 
 class Rounds {
 public:
-    Rounds(const CrosscheckRequest& request, Lineup& lineup, const Stragglers& stragglers)
-        : request_{request}, lineup_{lineup}, stragglers_{stragglers} {}
+    Rounds(const CrosscheckRequest& request, Participants& participants, const LeftoverProcesses& leftovers)
+        : request_{request}, participants_{participants}, leftovers_{leftovers} {}
 
-    Run play() {
-        while (ending_.empty() && progress_.round < request_.repeats) play_round();
+    Run run_all() {
+        while (ending_.empty() && progress_.round < request_.repeats) run_round();
         while (ending_.empty() && progress_.round < deciding_rounds &&
                judge(combine_repeats(runs_), request_.tolerance).wants_more_repeats)
-            play_round();
+            run_round();
         Run run = combine_repeats(std::move(runs_));
         run.settings["rounds"] = std::to_string(ending_.empty() ? progress_.round : std::max(1U, progress_.round - 1));
         if (!ending_.empty()) run.add_caveat(ending_);
@@ -33,28 +33,28 @@ public:
     }
 
 private:
-    void play_round() {
+    void run_round() {
         ++progress_.round;
         progress_.backends.clear();
-        for (const Entrant& entrant : lineup_.entrants)
-            if (entrant.counts_anything()) progress_.backends.push_back(entrant.name());
+        for (const CheckedBackend& checked : participants_.backends)
+            if (checked.counts_anything()) progress_.backends.push_back(checked.name());
         for (progress_.turn = 0; ending_.empty() && progress_.turn < progress_.backends.size(); ++progress_.turn) {
             if (request_.on_progress) request_.on_progress(progress_);
-            const auto entrant =
-                std::ranges::find(lineup_.entrants, progress_.backends[progress_.turn], &Entrant::name);
-            if (const std::optional<std::string> failure = take_turn(*entrant)) {
-                lineup_.absences.push_back("backend '" + entrant->name() + "' is left out: " + *failure);
-                lineup_.entrants.erase(entrant);
+            const auto checked =
+                std::ranges::find(participants_.backends, progress_.backends[progress_.turn], &CheckedBackend::name);
+            if (const std::optional<std::string> failure = take_turn(*checked)) {
+                participants_.left_out.push_back("backend '" + checked->name() + "' is left out: " + *failure);
+                participants_.backends.erase(checked);
             }
         }
     }
 
     /// Returns why the backend takes no further part, if it does not.
-    std::optional<std::string> take_turn(const Entrant& entrant) {
+    std::optional<std::string> take_turn(const CheckedBackend& checked) {
         const bool is_on_trial = request_.backends.empty() && progress_.round == 1 && !runs_.empty();
         Run run;
         try {
-            run = entrant.once();
+            run = checked.once();
         } catch (const LaunchError&) {
             throw;
         } catch (const Error& error) {
@@ -62,7 +62,7 @@ private:
             return error.what();
         }
         // The search reads all of /proc, so it is kept to the first round and to those that decide a difference.
-        if ((progress_.round == 1 || progress_.round > request_.repeats) && stragglers_.exist()) {
+        if ((progress_.round == 1 || progress_.round > request_.repeats) && leftovers_.exist()) {
             run.settings[left_running_setting] = "yes";
             run.add_caveat("the program leaves processes running, and each run may have added more");
         }
@@ -76,22 +76,23 @@ private:
         const std::string change = fmt::format("the program's status changed from {} to {}", exit_status_, status);
         // A model may lack an instruction or a system call that the program needs.
         const bool was_killed = interrupted || is_kill_from_outside(status) || is_kill_from_outside(exit_status_);
-        if (is_on_trial && !was_killed && entrant.backend().traits().simulates && !blame_) {
-            blame_ = {status, lineup_.absences.size()};
+        if (is_on_trial && !was_killed && checked.backend().traits().simulates && !blame_) {
+            blame_ = {status, participants_.left_out.size()};
             return change + " under it";
         }
         const bool is_unrepeatable = blame_ && blame_->status == status;
         if (is_unrepeatable)
-            lineup_.absences[blame_->absence] = "the command does not do the same twice; let it clean up first";
+            participants_.left_out[blame_->left_out_index] =
+                "the command does not do the same twice; let it clean up first";
         ending_ = fmt::format("{} in round {}, through {}, so the rounds ended there",
-                              interrupted ? "interrupted" : change, progress_.round, entrant.name());
+                              interrupted ? "interrupted" : change, progress_.round, checked.name());
         if (status != 0) exit_status_ = status;
         return std::nullopt;
     }
 
     const CrosscheckRequest& request_;
-    Lineup& lineup_;
-    const Stragglers& stragglers_;
+    Participants& participants_;
+    const LeftoverProcesses& leftovers_;
     CrosscheckProgress progress_;
     std::vector<Run> runs_;
     int exit_status_ = 0;
@@ -100,15 +101,15 @@ private:
     /// A change of status that was put down to a backend.
     struct Blame {
         int status;
-        std::size_t absence;
+        std::size_t left_out_index;
     };
     std::optional<Blame> blame_;
 };
 
 }  // namespace
 
-Run play_rounds(const CrosscheckRequest& request, Lineup& lineup, const Stragglers& stragglers) {
-    return Rounds{request, lineup, stragglers}.play();
+Run run_rounds(const CrosscheckRequest& request, Participants& participants, const LeftoverProcesses& leftovers) {
+    return Rounds{request, participants, leftovers}.run_all();
 }
 
 }  // namespace countersign

@@ -6,13 +6,14 @@
 namespace countersign {
 
 /// The backends that take part, and a line on each that cannot.
-struct Lineup {
-    std::vector<Entrant> entrants;
-    std::vector<std::string> absences;
+struct Participants {
+    std::vector<CheckedBackend> backends;
+    std::vector<std::string> left_out;
 };
 
 /// Gives the backends their turns, and combines the runs that ended as the first did. A backend that the request does
-/// not name, and that fails in its first turn, moves to the absences.
-[[nodiscard]] Run play_rounds(const CrosscheckRequest& request, Lineup& lineup, const Stragglers& stragglers);
+/// not name, and that fails in its first turn, moves to `left_out`.
+[[nodiscard]] Run run_rounds(const CrosscheckRequest& request, Participants& participants,
+                             const LeftoverProcesses& leftovers);
 
 }  // namespace countersign

@@ -61,13 +61,13 @@ struct CpuFit {
 };
 
 /// The CPU files with the highest score, if that is above nothing.
-std::vector<CpuFit> best_fits(const CpuSigns& signs, Library& library) {
+std::vector<CpuFit> best_fits(const CpuSigns& signs, ConfigFiles& configs) {
     std::vector<CpuFit> fits;
     std::set<std::string> seen;
     std::pair<bool, std::size_t> best{false, 1};
-    for (const Heading& heading : library.headings())
-        if (seen.insert(lower_case(heading.name)).second)
-            best = std::max(best, fits.emplace_back(library.cpu(heading), signs).score());
+    for (const CpuFile& cpu_file : configs.cpu_files())
+        if (seen.insert(lower_case(cpu_file.name)).second)
+            best = std::max(best, fits.emplace_back(configs.cpu(cpu_file), signs).score());
     std::erase_if(fits, [&](const CpuFit& fit) { return fit.score() < best; });
     std::ranges::stable_sort(fits, {}, &CpuFit::unshared_types);
     return fits;
@@ -141,10 +141,10 @@ CandidateCpus candidate_cpus(std::span<const SavedCount> totals, const Catalog& 
     const CpuSigns signs = signs_in(totals);
     if (signs.native_names.empty() && signs.core_types.empty()) return this_machine;
 
-    Library library{catalog.folders()};
-    const CpuFit host_fit{library.cpu(library.heading_named(host)), signs};
+    ConfigFiles configs{catalog.folders()};
+    const CpuFit host_fit{configs.cpu(configs.cpu_file_named(host)), signs};
     if (host_fit.has_all_types && host_fit.known_names == signs.native_names.size()) return this_machine;
-    const std::vector<CpuFit> fits = best_fits(signs, library);
+    const std::vector<CpuFit> fits = best_fits(signs, configs);
     if (fits.empty())
         return {{generic_cpu}, "no CPU file has the file's events, so no CPU's formulas are used; name one with --cpu"};
     if (host_fit.has_all_types && host_fit.score() == fits.front().score()) return this_machine;

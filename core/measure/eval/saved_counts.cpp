@@ -184,12 +184,12 @@ SparedTypes spared_types(const CpuDescription& cpu, const std::set<std::string>&
 
 Run Catalog::evaluate(const ScheduleRequest& request, std::span<const SavedCount> counts,
                       const std::string& backend) const {
-    const auto lock = library_->lock();
-    const Heading& heading = library_->chosen(request.cpu);
-    Wishes wishes{{*library_, heading, CountSource::saved_file}};
-    wishes.add(request.selection);
+    const auto lock = configs_->lock();
+    const CpuFile& cpu_file = configs_->chosen(request.cpu);
+    ResolvedSelection selected{{*configs_, cpu_file, CountSource::saved_file}};
+    selected.add(request.selection);
 
-    const CpuDescription& described = wishes.vocabulary().cpu();
+    const CpuDescription& described = selected.name_scope().cpu();
     const std::set<std::string> core_types = core_types_in(counts);
     const std::optional<CpuDescription> widened =
         std::ranges::includes(core_types_of(described), core_types)
@@ -220,19 +220,19 @@ Run Catalog::evaluate(const ScheduleRequest& request, std::span<const SavedCount
     };
 
     Run run;
-    static_cast<MetricRecipes&>(run) = wishes.recipes();
-    run.machine.cpu = heading.name;
+    static_cast<MetricRecipes&>(run) = selected.recipes();
+    run.machine.cpu = cpu_file.name;
     const SparedTypes spared = core_types.empty()
                                    ? SparedTypes{}
                                    : spared_types(cpu, covered_types, slices[slice_indexes.at(std::nullopt)], run);
     std::vector<Obstacle> absences;
     std::set<std::string> wanted_names;
-    for (const WantedEvent& event : wishes.events()) {
+    for (const WantedEvent& event : selected.events()) {
         const SavedName& name = saved_name(event.name);
         const bool is_unknown = !name.is_known && !is_in_file(name);
-        if (is_unknown && event.must_be_known && !request.allow_unknown) throw Error{wishes.unknown(event)};
+        if (is_unknown && event.must_be_known && !request.allow_unknown) throw Error{selected.unknown(event)};
         absences.push_back(
-            is_unknown ? wishes.unknown(event)
+            is_unknown ? selected.unknown(event)
                        : Obstacle{name.resolution.obstacle.value_or(Obstacle{"the file has no count of it"}).reason});
         wanted_names.insert(event.name);
     }
@@ -240,7 +240,7 @@ Run Catalog::evaluate(const ScheduleRequest& request, std::span<const SavedCount
     for (const SavedSlice& slice : slices) {
         const Slice where{.backend = backend, .region = slice.region};
         for (std::size_t i = 0; i < absences.size(); ++i) {
-            const std::string& event = wishes.events()[i].name;
+            const std::string& event = selected.events()[i].name;
             run.readings.push_back(
                 {where, slice.value_of(saved_name(event), spared).value_or(Value::missing(absences[i])), event});
         }

@@ -78,19 +78,19 @@ void add_region_caveats(Run& run, const RegionReport& report) {
 
 }  // namespace
 
-void offer_regions(Launch& launch, const Plan& plan, const CounterBackend& backend, const Plugins& plugins,
-                   const std::string& request_cpu, const std::vector<std::string>& config_folders) {
-    Offer offer{.backend = std::string{backend.name()},
-                .refusal = refusal_of(backend, plugins),
-                .plan = is_timed(plan) ? with_elapsed(plan) : plan,
-                .plugin_folders = plugins.folders(),
-                .cpu = request_cpu};
+void prepare_regions(Launch& launch, const Plan& plan, const CounterBackend& backend, const Plugins& plugins,
+                     const std::string& request_cpu, const std::vector<std::string>& config_folders) {
+    SessionSetup setup{.backend = std::string{backend.name()},
+                       .refusal = refusal_of(backend, plugins),
+                       .plan = is_timed(plan) ? with_elapsed(plan) : plan,
+                       .plugin_folders = plugins.folders(),
+                       .cpu = request_cpu};
     for (const std::string& folder : config_folders) {
         std::error_code missing;
         const std::filesystem::path absolute = std::filesystem::canonical(folder, missing);
-        if (!missing) offer.config_folders.push_back(absolute);
+        if (!missing) setup.config_folders.push_back(absolute);
     }
-    save_offer(offer, launch.scratch);
+    save_setup(setup, launch.scratch);
     launch.environment[region_folder_variable] = launch.scratch;
 }
 
@@ -100,15 +100,15 @@ RegionReport read_regions(const std::string& scratch, const Plan& plan) {
 
 void collect_regions(Run& run, const RegionReport& report, const Plan& plan, const CounterBackend& backend) {
     const bool timed = is_timed(plan);
-    Plan offered = timed ? with_elapsed(plan) : plan;
+    Plan region_plan = timed ? with_elapsed(plan) : plan;
     // A total that has a value proves the event, so that a region's 0 is a true one.
-    for (PlannedEvent& event : offered.events)
+    for (PlannedEvent& event : region_plan.events)
         if (const Reading* total = event.unproven ? run.reading(event.name) : nullptr) event.unproven = !total->value;
     const Quality exact = backend.traits().simulates ? Quality::simulated : Quality::counted;
     const auto add_rows = [&](const Slice& slice, const RegionSums& sums) {
         run.regions.push_back({slice, sums.calls});
-        for (const PlannedEvent& event : offered.events)
-            run.readings.push_back(region_reading(slice, event, offered, sums, exact));
+        for (const PlannedEvent& event : region_plan.events)
+            run.readings.push_back(region_reading(slice, event, region_plan, sums, exact));
     };
     std::map<std::int64_t, std::int64_t> thread_numbers;
     for (const std::int64_t thread : report.threads) thread_numbers.emplace(thread, thread_numbers.size());

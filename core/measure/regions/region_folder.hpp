@@ -12,8 +12,8 @@ namespace countersign {
 
 /// Before the fork: puts the plan in `launch.scratch` and names that folder in `launch.environment`, so that markers
 /// and `Counters` in the program find it. `request_cpu` and `config_folders` are for a `Counters` object's own events.
-void offer_regions(Launch& launch, const Plan& plan, const CounterBackend& backend, const Plugins& plugins,
-                   const std::string& request_cpu, const std::vector<std::string>& config_folders);
+void prepare_regions(Launch& launch, const Plan& plan, const CounterBackend& backend, const Plugins& plugins,
+                     const std::string& request_cpu, const std::vector<std::string>& config_folders);
 
 /// After reaping: what the program's processes have left in `scratch`.
 [[nodiscard]] RegionReport read_regions(const std::string& scratch, const Plan& plan);

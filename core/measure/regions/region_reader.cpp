@@ -125,8 +125,8 @@ RegionReport read_region_files(const std::string& folder, std::size_t counters) 
         report.has_pinned |= file->has_pinned;
         for (records::Held* held : file->held)
             for (std::size_t i = 0; i < counters; ++i) report.held[i] += held->tallies()[i];
-        std::unordered_map<std::string_view, std::size_t> entrants;
-        for (records::Region* region : file->regions) ++entrants[region->name()];
+        std::unordered_map<std::string_view, std::size_t> entering_threads;
+        for (records::Region* region : file->regions) ++entering_threads[region->name()];
         for (records::Region* region : file->regions) {
             const auto [place, is_new] = places.try_emplace(region->name(), report.regions.size());
             if (is_new) report.regions.push_back({.name = std::string{region->name()}});
@@ -139,7 +139,7 @@ RegionReport read_region_files(const std::string& folder, std::size_t counters) 
             threads.insert(thread);
             facts.threads[thread].add(sums_of(*region, *file, counters));
             (region->coverage == Coverage::process ? facts.covers_process : facts.covers_thread) = true;
-            facts.misses_other_threads |= entrants[region->name()] == 1 && others_worked(*region);
+            facts.misses_other_threads |= entering_threads[region->name()] == 1 && others_worked(*region);
         }
     }
     report.threads.assign(threads.begin(), threads.end());

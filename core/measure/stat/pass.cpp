@@ -64,8 +64,8 @@ Run run_pass(const Pass& pass, Run run) {
         Launch launch = launch_for(request.command);
         launch.scratch = scratch.path();
         if (has_regions)
-            offer_regions(launch, pass.plan, pass.backend, pass.context.plugins, request.cpu,
-                          pass.context.catalog.folders());
+            prepare_regions(launch, pass.plan, pass.backend, pass.context.plugins, request.cpu,
+                            pass.context.catalog.folders());
         // Even without regions, as the real markers would take counters from the PMU.
         if (counts_command) intercept_foreign_markers(launch);
         if (counts_command) counting->prepare(launch);

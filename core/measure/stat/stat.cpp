@@ -103,7 +103,7 @@ Run Measurement::once() const {
         passes.push_back(run_pass({request_, context_, *backend_, plan, wants_elapsed() && passes.empty()}, blank_));
     }
     Run run = combine_repeats(std::move(passes));
-    join_pieces(run, schedule_.split);
+    add_up_split_events(run, schedule_.split);
     complete_readings(run, schedule_, std::string{backend_->name()});
     return run;
 }

@@ -17,11 +17,11 @@ namespace {
 
 thread_local std::string last_error;
 
-const Lap& last_lap_of(const Counters* counters) {
+const ReadResult& last_result_of(const Counters* counters) {
     if (counters == nullptr) throw Error{"the counters are NULL; check what countersign_open returned"};
-    const Lap* lap = Stopwatch::of(*counters)->last_lap();
-    if (lap == nullptr) throw Error{"the counters have not been read; call countersign_read first"};
-    return *lap;
+    const ReadResult* result = CountersState::of(*counters)->last_result();
+    if (result == nullptr) throw Error{"the counters have not been read; call countersign_read first"};
+    return *result;
 }
 
 void require_available(const EventValue& value) {
@@ -30,7 +30,7 @@ void require_available(const EventValue& value) {
 }
 
 EventValue last_value(const countersign_counters* counters, const char* event) {
-    EventValue value = last_lap_of(counters).value_named(event == nullptr ? "" : event);
+    EventValue value = last_result_of(counters).value_named(event == nullptr ? "" : event);
     require_available(value);
     return value;
 }
@@ -49,8 +49,8 @@ Result or_else(Result failure, const Attempt& attempt) noexcept {
 
 int status_of_read(const Counters* counters) noexcept {
     return or_else(-1, [&] {
-        const Lap& lap = last_lap_of(counters);
-        for (const PlannedEvent* event : lap.events) require_available(lap.value(*event));
+        const ReadResult& result = last_result_of(counters);
+        for (const PlannedEvent* event : result.events) require_available(result.value(*event));
         return 0;
     });
 }

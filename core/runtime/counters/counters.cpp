@@ -10,9 +10,9 @@ namespace countersign {
 COUNTERSIGN_UNSEEN Counters::Counters(const std::vector<std::string>& events, const CountersOptions& options) {
     {
         const simulation::Paused paused;
-        const Discreet discreet;
-        stopwatch_ = std::make_unique<Stopwatch>(events, options);
-        stopwatch_->calibrate(*this);
+        const CallGuard guard;
+        state_ = std::make_unique<CountersState>(events, options);
+        state_->calibrate(*this);
     }
     reset();
 }
@@ -22,10 +22,10 @@ Counters& Counters::operator=(Counters&& other) noexcept = default;
 
 COUNTERSIGN_UNSEEN Counters::~Counters() {
     const simulation::Paused paused;
-    const Discreet discreet;
-    stopwatch_.reset();
+    const CallGuard guard;
+    state_.reset();
 }
 
-std::string_view Counters::backend() const { return stopwatch_ ? stopwatch_->backend() : std::string_view{}; }
+std::string_view Counters::backend() const { return state_ ? state_->backend() : std::string_view{}; }
 
 }  // namespace countersign

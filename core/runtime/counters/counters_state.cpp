@@ -10,10 +10,10 @@
 
 namespace countersign {
 
-Stopwatch::Stopwatch(const std::vector<std::string>& events, const CountersOptions& options)
-    : assignment_{assign(events, options)},
+CountersState::CountersState(const std::vector<std::string>& events, const CountersOptions& options)
+    : backend_plan_{plan_counters(events, options)},
       coverage_{options.coverage},
-      start_(assignment_->plan.counters.size()),
+      start_(backend_plan_->plan.counters.size()),
       now_{start_},
       totals_{start_},
       start_costs_(start_.size()),
@@ -23,32 +23,32 @@ Stopwatch::Stopwatch(const std::vector<std::string>& events, const CountersOptio
     open();
     if (!source_->read(now_.data()) && !source_->reopen()) throw Error{source_->problem()};
 
-    Lap blank{.assignment = assignment_,
-              .exact = source_->simulates() ? Quality::simulated : Quality::counted,
-              .totals = totals_,
-              .costs = start_costs_};
+    ReadResult blank{.backend_plan = backend_plan_,
+                     .exact = source_->simulates() ? Quality::simulated : Quality::counted,
+                     .totals = totals_,
+                     .costs = start_costs_};
     for (const std::string& name : events)
-        blank.events.push_back(&*std::ranges::find(assignment_->plan.events, name, &PlannedEvent::name));
-    for (std::shared_ptr<Lap>& lap : laps_) lap = std::make_shared<Lap>(blank);
+        blank.events.push_back(&*std::ranges::find(backend_plan_->plan.events, name, &PlannedEvent::name));
+    for (std::shared_ptr<ReadResult>& result : results_) result = std::make_shared<ReadResult>(blank);
 }
 
-void Stopwatch::open() {
+void CountersState::open() {
     ThreadState& thread = ThreadState::current();
     const Session* session = Session::current();
     // Any thread may read a whole process's counters, so those cannot be shared with one thread's markers.
-    if (coverage_ == Coverage::thread && session != nullptr && session->assignment() == assignment_) {
-        source_ = thread.offered_source(coverage_);
+    if (coverage_ == Coverage::thread && session != nullptr && session->backend_plan() == backend_plan_) {
+        source_ = thread.session_source(coverage_);
     } else {
-        source_ = std::make_shared<Source>(assignment_, coverage_);
+        source_ = std::make_shared<CounterSource>(backend_plan_, coverage_);
     }
     owner_ = ThreadState::current_identity();
     process_ = ::getpid();
 }
 
-void Stopwatch::calibrate(const Counters& counters) {
-    const auto cost_of = [&](Rehearsal rehearsal, int stop) {
+void CountersState::calibrate(const Counters& counters) {
+    const auto cost_of = [&](CallPattern pattern, int stop) {
         std::vector<double> costs = typical_cost(*source_, [&](std::span<Tally> counted) {
-            rehearse(rehearsal, COUNTERSIGN_DO_RESET, stop, &counters);
+            call_in_pattern(pattern, COUNTERSIGN_DO_RESET, stop, &counters);
             std::ranges::copy(totals_, counted.begin());
             counters.last_read_ = {};
         });
@@ -56,35 +56,35 @@ void Stopwatch::calibrate(const Counters& counters) {
         for (std::size_t i = 0; i < costs.size(); ++i) costs[i] = std::max(0.0, costs[i] - start_costs_[i]);
         return costs;
     };
-    start_costs_ = cost_of(Rehearsal::pair, COUNTERSIGN_DO_READ);
-    read_costs_ = cost_of(Rehearsal::second_stop, COUNTERSIGN_DO_READ);
-    take_costs_ = cost_of(Rehearsal::second_stop, COUNTERSIGN_DO_TAKE);
-    laps_taken_ = 0;
+    start_costs_ = cost_of(CallPattern::pair, COUNTERSIGN_DO_READ);
+    read_costs_ = cost_of(CallPattern::second_stop, COUNTERSIGN_DO_READ);
+    take_costs_ = cost_of(CallPattern::second_stop, COUNTERSIGN_DO_TAKE);
+    reads_ = 0;
 }
 
-void Stopwatch::restart() noexcept {
+void CountersState::restart() noexcept {
     if (source_->reopen() && source_->read(start_.data())) epoch_ = source_->epoch();
 }
 
-void Stopwatch::prepare_unusual(std::shared_ptr<Lap>& lap) const {
+void CountersState::prepare_unusual(std::shared_ptr<ReadResult>& result) const {
     // Whoever holds the old one may be reading it in another thread.
-    lap = std::make_shared<Lap>(*lap);
+    result = std::make_shared<ReadResult>(*result);
     if (fault_ == Fault::none)
-        lap->fault.reset();
+        result->fault.reset();
     else if (fault_ == Fault::lost)
-        lap->fault = obstacle_in(source_->problem());
+        result->fault = obstacle_in(source_->problem());
     else
-        lap->fault = Obstacle{"the counters were read by another thread or process than the one that they count",
-                              "reset them in the thread that reads them, or cover the whole process"};
+        result->fault = Obstacle{"the counters were read by another thread or process than the one that they count",
+                                 "reset them in the thread that reads them, or cover the whole process"};
 }
 
-[[gnu::always_inline]] inline bool Stopwatch::may_read() const noexcept {
+[[gnu::always_inline]] inline bool CountersState::may_read() const noexcept {
     if (owner_ == ThreadState::current_identity()) [[likely]]
         return true;
     return coverage_ == Coverage::process && process_ == ::getpid();
 }
 
-[[gnu::always_inline]] inline void Stopwatch::clear() {
+[[gnu::always_inline]] inline void CountersState::clear() {
     if (!may_read()) open();
     for (std::size_t i = 0; i < totals_.size(); ++i) {
         totals_[i] = {};
@@ -93,7 +93,7 @@ void Stopwatch::prepare_unusual(std::shared_ptr<Lap>& lap) const {
     fault_ = Fault::none;
 }
 
-[[gnu::always_inline]] inline void Stopwatch::start() noexcept {
+[[gnu::always_inline]] inline void CountersState::start() noexcept {
     if (fault_ != Fault::none) return;
     for (std::size_t i = 0; i < start_.size(); ++i) {
         costs_[i] += start_costs_[i];
@@ -105,23 +105,23 @@ void Stopwatch::prepare_unusual(std::shared_ptr<Lap>& lap) const {
         restart();
 }
 
-[[gnu::always_inline]] inline bool Stopwatch::take_lap(const Counters* taker) noexcept {
+[[gnu::always_inline]] inline bool CountersState::take_result(const Counters* taker) noexcept {
     if (!may_read()) [[unlikely]]
         fault_ = Fault::other_thread;
     else if (!source_->read(now_.data()) || epoch_ != source_->epoch()) [[unlikely]]
         fault_ = Fault::lost;
 
-    std::shared_ptr<Lap>& lap = laps_[laps_taken_++ % laps_.size()];
-    bool usual = fault_ == Fault::none && !lap->fault && lap.use_count() == 1;
+    std::shared_ptr<ReadResult>& result = results_[reads_++ % results_.size()];
+    bool usual = fault_ == Fault::none && !result->fault && result.use_count() == 1;
     if (!usual) [[unlikely]]
-        prepare_unusual(lap);
+        prepare_unusual(result);
     // Shared before it is written, which orders the writes after whatever another thread last read from it.
-    if (taker != nullptr) taker->last_read_.lap_ = lap;
+    if (taker != nullptr) taker->last_read_.result_ = result;
 
     for (std::size_t i = 0; i < totals_.size(); ++i) {
-        const Tally& total = lap->totals[i] = totals_[i] += now_[i] - start_[i];
+        const Tally& total = result->totals[i] = totals_[i] += now_[i] - start_[i];
         start_[i] = now_[i];
-        lap->costs[i] = costs_[i];
+        result->costs[i] = costs_[i];
         if (total.running_ns == 0 && total.enabled_ns != 0) [[unlikely]]
             usual = false;
     }
@@ -132,21 +132,21 @@ void Stopwatch::prepare_unusual(std::shared_ptr<Lap>& lap) const {
 }
 
 int do_counters(int action, const void* subject) noexcept {
-    const Discreet discreet;
+    const CallGuard guard;
     const auto* counters = static_cast<const Counters*>(subject);
-    Stopwatch* stopwatch = counters == nullptr ? nullptr : Stopwatch::of(*counters);
-    if (stopwatch == nullptr) [[unlikely]]
+    CountersState* state = counters == nullptr ? nullptr : CountersState::of(*counters);
+    if (state == nullptr) [[unlikely]]
         return action == COUNTERSIGN_DO_READ ? status_of_read(nullptr) : 0;
 
     int status = 0;
     if (action == COUNTERSIGN_DO_RESET) {
-        stopwatch->clear();
+        state->clear();
     } else {
-        if (stopwatch->take_lap(action == COUNTERSIGN_DO_TAKE ? counters : nullptr)) [[likely]]
+        if (state->take_result(action == COUNTERSIGN_DO_TAKE ? counters : nullptr)) [[likely]]
             return 0;
         if (action == COUNTERSIGN_DO_READ) status = status_of_read(counters);
     }
-    stopwatch->start();
+    state->start();
     return status;
 }
 

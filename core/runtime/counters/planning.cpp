@@ -55,31 +55,32 @@ Plan plan_by_catalog(const ScheduleRequest& request, const std::vector<std::stri
 
 }  // namespace
 
-std::shared_ptr<const Assignment> assign(const std::vector<std::string>& events, const CountersOptions& options) {
+std::shared_ptr<const BackendPlan> plan_counters(const std::vector<std::string>& events,
+                                                 const CountersOptions& options) {
     if (events.empty()) throw Error{Obstacle{"no event was named", "name at least one, such as llc.load_misses"}};
     const Session* session = Session::current();
-    const Offer offer = session == nullptr ? Offer{.backend = "perf_event"} : session->offer();
-    const bool as_offered = options.backend.empty() || options.backend == "auto" || options.backend == offer.backend;
-    const Privilege offered_privilege =
-        as_offered && !offer.plan.counters.empty() ? offer.plan.counters.front().privilege : Privilege::user;
-    ScheduleRequest request{.cpu = as_offered ? offer.cpu : "",
-                            .privilege = options.privilege.value_or(offered_privilege)};
-    if (session != nullptr && as_offered && !options.plugins) {
-        if (!offer.refusal.empty()) throw Error{offer.refusal};
-        if (request.privilege == offered_privilege && plans_all(offer.plan, events)) return session->assignment();
+    const SessionSetup setup = session == nullptr ? SessionSetup{.backend = "perf_event"} : session->setup();
+    const bool uses_session = options.backend.empty() || options.backend == "auto" || options.backend == setup.backend;
+    const Privilege session_privilege =
+        uses_session && !setup.plan.counters.empty() ? setup.plan.counters.front().privilege : Privilege::user;
+    ScheduleRequest request{.cpu = uses_session ? setup.cpu : "",
+                            .privilege = options.privilege.value_or(session_privilege)};
+    if (session != nullptr && uses_session && !options.plugins) {
+        if (!setup.refusal.empty()) throw Error{setup.refusal};
+        if (request.privilege == session_privilege && plans_all(setup.plan, events)) return session->backend_plan();
     }
 
-    Assignment assignment{.plugins = options.plugins.value_or(Plugins{offer.plugin_folders}),
-                          .backend = as_offered ? offer.backend : options.backend};
-    const CounterBackend& backend = assignment.plugins.backend(assignment.backend);
+    BackendPlan backend_plan{.plugins = options.plugins.value_or(Plugins{setup.plugin_folders}),
+                             .backend = uses_session ? setup.backend : options.backend};
+    const CounterBackend& backend = backend_plan.plugins.backend(backend_plan.backend);
     // A model has no time of its own, and the catalog says so.
     const bool timed = !backend.traits().simulates && std::ranges::find(events, elapsed_event) != events.end();
     request.selection.events = events;
     if (timed) std::erase(request.selection.events, elapsed_event);
     std::vector<std::string> config_folders = options.config_folders;
-    config_folders.insert(config_folders.end(), offer.config_folders.begin(), offer.config_folders.end());
+    config_folders.insert(config_folders.end(), setup.config_folders.begin(), setup.config_folders.end());
 
-    Plan& plan = assignment.plan;
+    Plan& plan = backend_plan.plan;
     const std::optional<Plan> by_name = plan_by_name(request, backend);
     plan = by_name ? *by_name : plan_by_catalog(request, config_folders, backend);
     // The catalog spells names its own way, and readings go by the caller's spelling.
@@ -88,15 +89,15 @@ std::shared_ptr<const Assignment> assign(const std::vector<std::string>& events,
         const auto spelled = std::ranges::find(plan.events, lower_case(name),
                                                [](const PlannedEvent& event) { return lower_case(event.name); });
         if (spelled == plan.events.end())
-            throw Error{Obstacle{"'" + printable(name) + "' is not one event that " + assignment.backend + " counts",
+            throw Error{Obstacle{"'" + printable(name) + "' is not one event that " + backend_plan.backend + " counts",
                                  "name it as `countersign list events` does"}};
         plan.events.emplace_back(*spelled).name = name;
     }
-    if (as_offered)
+    if (uses_session)
         std::tie(plan.caches, plan.pages, plan.options) =
-            std::tie(offer.plan.caches, offer.plan.pages, offer.plan.options);
+            std::tie(setup.plan.caches, setup.plan.pages, setup.plan.options);
     if (timed) plan = with_elapsed(std::move(plan));
-    return std::make_shared<Assignment>(std::move(assignment));
+    return std::make_shared<BackendPlan>(std::move(backend_plan));
 }
 
 }  // namespace countersign

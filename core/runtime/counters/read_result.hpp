@@ -7,9 +7,9 @@
 namespace countersign {
 
 /// What one read of a `Counters` object found. Values are worked out only when asked for, so a read is just a copy.
-struct Lap {
-    std::shared_ptr<const Assignment> assignment;
-    /// The events that were asked for, in the assignment's plan.
+struct ReadResult {
+    std::shared_ptr<const BackendPlan> backend_plan;
+    /// The events that were asked for, in that plan.
     std::vector<const PlannedEvent*> events;
     Quality exact = Quality::counted;
     /// One of each per counter of the plan.

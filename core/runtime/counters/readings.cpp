@@ -7,13 +7,13 @@
 
 namespace countersign {
 
-EventValue Lap::value(const PlannedEvent& event) const {
-    EventValue value{fault ? Value::missing(*fault) : value_of(event, assignment->plan, totals, exact), event.name};
+EventValue ReadResult::value(const PlannedEvent& event) const {
+    EventValue value{fault ? Value::missing(*fault) : value_of(event, backend_plan->plan, totals, exact), event.name};
     value.overhead = subtract_overhead(value, event, costs);
     return value;
 }
 
-EventValue Lap::value_named(std::string_view event) const {
+EventValue ReadResult::value_named(std::string_view event) const {
     for (const PlannedEvent* planned : events)
         if (planned->name == event) return value(*planned);
     std::vector<std::string> names;
@@ -25,30 +25,30 @@ EventValue Lap::value_named(std::string_view event) const {
 
 COUNTERSIGN_UNSEEN Readings::Readings(const Readings& other) noexcept {
     const simulation::Paused paused;
-    lap_ = other.lap_;
+    result_ = other.result_;
 }
 
 COUNTERSIGN_UNSEEN Readings::~Readings() {
     const simulation::Paused paused;
-    lap_.reset();
+    result_.reset();
 }
 
 COUNTERSIGN_UNSEEN std::size_t Readings::size() const noexcept {
     const simulation::Paused paused;
-    return lap_ ? lap_->events.size() : 0;
+    return result_ ? result_->events.size() : 0;
 }
 
 COUNTERSIGN_UNSEEN EventValue Readings::at(std::size_t index) const {
     const simulation::Paused paused;
-    if (!lap_ || index >= lap_->events.size())
+    if (!result_ || index >= result_->events.size())
         throw Error{"there is no reading number " + std::to_string(index) + "; they are numbered from 0"};
-    return lap_->value(*lap_->events[index]);
+    return result_->value(*result_->events[index]);
 }
 
 COUNTERSIGN_UNSEEN EventValue Readings::operator[](std::string_view event) const {
     const simulation::Paused paused;
-    if (!lap_) throw Error{"these readings are empty; take them from Counters::read"};
-    return lap_->value_named(event);
+    if (!result_) throw Error{"these readings are empty; take them from Counters::read"};
+    return result_->value_named(event);
 }
 
 }  // namespace countersign

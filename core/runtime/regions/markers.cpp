@@ -94,7 +94,7 @@ bool is_clocked(std::uint64_t call_number) { return call_number % 1024 == 0 || (
 int do_marker(int action, const void* name, std::size_t name_bytes) noexcept {
     if (thread_is_busy) return 0;
     try {
-        const Discreet discreet;
+        const CallGuard guard;
         const Coverage coverage = (action & COUNTERSIGN_DO_PROCESS) != 0 ? Coverage::process : Coverage::thread;
         ThreadState& state = ThreadState::current();
         RegionMeter& meter = state.meter(coverage) != nullptr ? *state.meter(coverage) : state.open_meter(coverage);

@@ -24,7 +24,7 @@ Record& RegionMeter::add_record(std::size_t bytes) {
     return record;
 }
 
-RegionMeter::RegionMeter(RegionFile& file, std::shared_ptr<Source> source, std::vector<std::string> inherited)
+RegionMeter::RegionMeter(RegionFile& file, std::shared_ptr<CounterSource> source, std::vector<std::string> inherited)
     : source_{std::move(source)},
       counters_{source_->plan().counters.size()},
       now_(counters_),
@@ -46,15 +46,15 @@ void RegionMeter::calibrate() {
     add_spare_call();
 
     const int flags = source_->coverage() == Coverage::process ? COUNTERSIGN_DO_PROCESS : 0;
-    const auto cost_of = [&](Rehearsal rehearsal) {
+    const auto cost_of = [&](CallPattern pattern) {
         return typical_cost(*source_, [&](std::span<Tally> counted) {
             std::ranges::fill_n(region.totals(region.calls, counters_).tallies(), std::ssize(counted), Tally{});
-            rehearse(rehearsal, COUNTERSIGN_DO_BEGIN | flags, COUNTERSIGN_DO_END | flags, calibration_name);
+            call_in_pattern(pattern, COUNTERSIGN_DO_BEGIN | flags, COUNTERSIGN_DO_END | flags, calibration_name);
             std::copy_n(region.totals(region.calls, counters_).tallies(), counters_, counted.begin());
         });
     };
-    const std::vector<double> empty = cost_of(Rehearsal::pair);
-    const std::vector<double> nested = cost_of(Rehearsal::nested_pairs);
+    const std::vector<double> empty = cost_of(CallPattern::pair);
+    const std::vector<double> nested = cost_of(CallPattern::nested_pairs);
     for (std::size_t i = 0; i < counters_; ++i)
         record_.costs(counters_)[i] = {empty[i], std::max(0.0, nested[i] - empty[i]) / 2};
     watches_threads_ = source_->coverage() == Coverage::thread;

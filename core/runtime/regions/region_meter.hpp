@@ -15,7 +15,7 @@ namespace countersign {
 class RegionMeter {
 public:
     /// `inherited` names the regions that were open when this process was forked. Their ends are not mistakes.
-    RegionMeter(RegionFile& file, std::shared_ptr<Source> source, std::vector<std::string> inherited);
+    RegionMeter(RegionFile& file, std::shared_ptr<CounterSource> source, std::vector<std::string> inherited);
     /// Call once the markers lead to this meter.
     void calibrate();
 
@@ -61,7 +61,7 @@ private:
     [[gnu::noinline]] void compare_threads(records::Region& region, const Clocks& at_begin);
     [[nodiscard]] static Clocks read_clocks();
 
-    std::shared_ptr<Source> source_;
+    std::shared_ptr<CounterSource> source_;
     std::size_t counters_;
     std::vector<Tally> now_;
     /// What `unnoticed` work has counted.

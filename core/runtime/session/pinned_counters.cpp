@@ -11,7 +11,7 @@ std::map<Snapshotter*, pid_t>* open_pinned = nullptr;
 
 void save_totals(Snapshotter& snapshotter) noexcept {
     try {
-        const std::size_t counters = Session::current()->offer().plan.counters.size();
+        const std::size_t counters = Session::current()->setup().plan.counters.size();
         auto& record = Session::current()->file().add<records::Held>(records::Held::size(counters));
         if (snapshotter.read_with_times({record.tallies(), counters}))
             record.kind.store(records::Kind::held, std::memory_order_release);
@@ -29,13 +29,13 @@ void save_totals(Snapshotter& snapshotter) noexcept {
 
 }  // namespace
 
-void note_opened(Snapshotter& snapshotter, const Assignment& assignment) noexcept {
+void note_opened(Snapshotter& snapshotter, const BackendPlan& backend_plan) noexcept {
     Session* session = Session::current();
     if (session == nullptr || !snapshotter.is_pinned()) return;
     try {
         const std::scoped_lock lock{setup_mutex()};
         session->file().note_pinned_counters();
-        if (&assignment != session->assignment().get()) return;
+        if (&backend_plan != session->backend_plan().get()) return;
         if (open_pinned == nullptr) open_pinned = new std::map<Snapshotter*, pid_t>;
         (*open_pinned)[&snapshotter] = ::getpid();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): `stat` reports a process without a region file

@@ -7,7 +7,7 @@
 namespace countersign {
 
 /// Both do nothing outside `stat`, or for counters that are not pinned.
-void note_opened(Snapshotter& snapshotter, const Assignment& assignment) noexcept;
+void note_opened(Snapshotter& snapshotter, const BackendPlan& backend_plan) noexcept;
 void note_closing(Snapshotter& snapshotter) noexcept;
 
 }  // namespace countersign

@@ -6,14 +6,14 @@ namespace countersign {
 
 Session::Session(std::string folder) : folder_{std::move(folder)} {
     try {
-        offer_ = load_offer(folder_);
+        setup_ = load_setup(folder_);
     } catch (const Error&) {
         // The file's format number tells `stat` that a library of another version was here.
         file();
         throw;
     }
-    assignment_ = std::make_shared<Assignment>(
-        Assignment{Plugins{offer_.plugin_folders}, offer_.backend, offer_.refusal, offer_.plan});
+    backend_plan_ = std::make_shared<BackendPlan>(
+        BackendPlan{Plugins{setup_.plugin_folders}, setup_.backend, setup_.refusal, setup_.plan});
 }
 
 void Session::join() noexcept {

@@ -17,8 +17,8 @@ public:
     /// Null outside `countersign stat`.
     [[nodiscard]] static Session* current() { return current_; }
 
-    [[nodiscard]] const Offer& offer() const { return offer_; }
-    [[nodiscard]] const std::shared_ptr<const Assignment>& assignment() const { return assignment_; }
+    [[nodiscard]] const SessionSetup& setup() const { return setup_; }
+    [[nodiscard]] const std::shared_ptr<const BackendPlan>& backend_plan() const { return backend_plan_; }
     /// Throws Error if the file cannot be created.
     RegionFile& file();
     /// In a forked child: makes `file` start one of its own.
@@ -29,8 +29,8 @@ private:
 
     static inline Session* current_ = nullptr;
     std::string folder_;
-    Offer offer_;
-    std::shared_ptr<const Assignment> assignment_;
+    SessionSetup setup_;
+    std::shared_ptr<const BackendPlan> backend_plan_;
     std::unique_ptr<RegionFile> file_;
     /// Why there is none.
     std::string file_failure_;

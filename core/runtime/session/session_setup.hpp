@@ -9,8 +9,9 @@ namespace countersign {
 
 /// Names the private folder through which `stat` and the program's processes talk.
 inline constexpr const char* region_folder_variable = "COUNTERSIGN_REGIONS";
-inline constexpr const char* offer_file_name = "/offer";
-/// Begins the offer and each region file. Raise its number whenever the layout of either changes.
+/// A program with another version of the library must find it too, and learn from its format that it cannot take part.
+inline constexpr const char* setup_file_name = "/offer";
+/// Begins the setup and each region file. Raise its number whenever the layout of either changes.
 inline constexpr std::uint64_t region_format = 0x4353'5245'4700'0003;
 
 /// The runtime times this event itself. Where a plan has it, it is the last counter, and no backend sees it.
@@ -30,7 +31,7 @@ inline constexpr std::string_view elapsed_event = "elapsed";
 }
 
 /// What `stat` tells the program that it runs.
-struct Offer {
+struct SessionSetup {
     std::string backend;
     /// Why the program cannot use that backend; empty if it can.
     std::string refusal;
@@ -40,14 +41,15 @@ struct Offer {
     std::vector<std::string> config_folders;
 
     static constexpr auto fields() {
-        return std::tuple{field("backend", &Offer::backend), field("refusal", &Offer::refusal),
-                          field("plan", &Offer::plan),       field("plugin_folders", &Offer::plugin_folders),
-                          field("cpu", &Offer::cpu),         field("config_folders", &Offer::config_folders)};
+        return std::tuple{
+            field("backend", &SessionSetup::backend), field("refusal", &SessionSetup::refusal),
+            field("plan", &SessionSetup::plan),       field("plugin_folders", &SessionSetup::plugin_folders),
+            field("cpu", &SessionSetup::cpu),         field("config_folders", &SessionSetup::config_folders)};
     }
 };
 
-COUNTERSIGN_API void save_offer(const Offer& offer, const std::string& folder);
+COUNTERSIGN_API void save_setup(const SessionSetup& setup, const std::string& folder);
 /// Throws Error if it is missing or from another version.
-[[nodiscard]] COUNTERSIGN_API Offer load_offer(const std::string& folder);
+[[nodiscard]] COUNTERSIGN_API SessionSetup load_setup(const std::string& folder);
 
 }  // namespace countersign
