@@ -16,7 +16,7 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(core)
 add_subdirectory(cli)
-countersign_add_folders(plugins)
+add_subdirectory(plugins)
 if(EXISTS ${PROJECT_SOURCE_DIR}/experiments/CMakeLists.txt)
     add_subdirectory(experiments)
 endif()

@@ -1,9 +1,8 @@
 #include "command.hpp"
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
-
-#include <charconv>
 
 namespace countersign::cli {
 namespace {
@@ -13,10 +12,10 @@ std::optional<Number> number_in_range(const Arguments& arguments, const std::str
                                       const char* kind) {
     if (!arguments.has(option)) return std::nullopt;
     const std::string text = arguments.text(option);
-    Number number{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc{} || *end != '\0' || !(number >= least && number <= most))
-        throw Error{fmt::format("--{} cannot be '{}'; give {} from {} to {}", option, text, kind, least, most)};
+    const std::optional<Number> number = countersign::number_in<Number>(text);
+    if (!number || *number < least || *number > most)
+        throw Error{fmt::format("--{} cannot be '{}'", option, text),
+                    fmt::format("give {} from {} to {}", kind, least, most)};
     return number;
 }
 

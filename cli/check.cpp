@@ -29,8 +29,7 @@ std::vector<std::string> files_to_check(const std::vector<std::string>& operands
             if ((ending == ".yaml" || ending == ".yml") && !path.filename().string().starts_with('.'))
                 files.push_back(path);
         }
-        if (std::ssize(files) == before)
-            throw Error{Obstacle{"folder '" + operand + "' holds no YAML file", "check the path"}};
+        if (std::ssize(files) == before) throw Error{"folder '" + operand + "' holds no YAML file", "check the path"};
         std::sort(files.begin() + before, files.end());
     }
     return files;

@@ -1,9 +1,9 @@
 #include "command.hpp"
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 
 #include <countersign/diff.hpp>
 
-#include <charconv>
 #include <cmath>
 
 namespace countersign::cli {
@@ -11,11 +11,10 @@ namespace {
 
 /// The sign is required, because a bare 0.02 could mean 2% or 0.02%.
 double share_from_percentage(const std::string& text) {
-    double percentage = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), percentage);
-    const bool is_number = error == std::errc{} && std::isfinite(percentage) && percentage >= 0;
-    if (!is_number || (trimmed(end) != "%" && !(percentage == 0 && *end == '\0')))
-        throw Error{"--fail-above cannot be '" + text + "'; give a percentage with its sign, such as 2% or 0.5%"};
+    std::string_view rest = text;
+    const double percentage = take_number(rest).value_or(-1);
+    if (percentage < 0 || (trimmed(rest) != "%" && !(percentage == 0 && rest.empty())))
+        throw Error{"--fail-above cannot be '" + text + "'", "give a percentage with its sign, such as 2% or 0.5%"};
     return percentage / 100;
 }
 

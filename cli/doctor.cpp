@@ -28,8 +28,7 @@ std::string machine_text(const Context& context, bool colour) {
         request.command.arguments = {"/proc/self/exe"};
         const Measurement measurement{request, context};
         add("CPU file", measurement.schedule().cpu);
-        add("default backend",
-            std::string{measurement.backend().name()} + " (" + measurement.blank().settings.at("backend_choice") + ')');
+        add("default backend", std::string{measurement.backend().name()} + " (" + measurement.choice_reason() + ')');
     } catch (const Error& error) {
         add("default backend", std::string{"none: "} + error.what());
     }

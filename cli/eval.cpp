@@ -12,7 +12,7 @@ int run_eval(const Arguments& arguments) {
     const Run run = eval({.path = path == "-" ? "/dev/stdin" : path,
                           .selection = {arguments.list("events"), arguments.list("set"), arguments.all("metric")},
                           .cpu = arguments.text("cpu"),
-                          .backend = arguments.text("backend", "vtune")},
+                          .backend = arguments.text("backend")},
                          context_from(arguments));
     output.report(run, [&](const Run& shown, bool colour) {
         return eval_table(shown, colour, most_functions) +

@@ -23,7 +23,7 @@ ExperimentOutput::ExperimentOutput(const Arguments& arguments, int stream, std::
     formats_["csv"] = [](const Run& run, bool /*colour*/) { return experiment_csv(run); };
     formats_["svg"] = [](const Run& run, bool /*colour*/) {
         const std::vector<Plot> plots = plots_of(run);
-        if (plots.empty()) throw Error{"there is no curve to draw; sweep a parameter over two or more values"};
+        if (plots.empty()) throw Error{"there is no curve to draw", "sweep a parameter over two or more values"};
         return draw_svg(plots);
     };
     if (arguments.has("plot")) plot_.emplace(arguments.text("plot"));

@@ -77,7 +77,7 @@ complete -o default -F _countersign countersign
 
 int run_generate(const Arguments& arguments) {
     const std::string& what = arguments.operands.front();
-    if (what != "man" && what != "bash") throw Error{"cannot generate '" + what + "'; choose man or bash"};
+    if (what != "man" && what != "bash") throw Error{"cannot generate '" + what + "'", "choose man or bash"};
     write_all(STDOUT_FILENO, what == "man" ? man_page() : bash_completion(), "the output");
     return 0;
 }

@@ -28,7 +28,7 @@ std::string import_summary(const ImportedCpu& cpu) {
 int run_import(const Arguments& arguments) {
     const auto format = enum_named<ImportFormat>(lower_case(arguments.operands.front()));
     if (!format)
-        throw Error{"'" + arguments.operands.front() + "' is no format to import; there are intel, perf and likwid"};
+        throw Error{"'" + arguments.operands.front() + "' is no format to import", "there are intel, perf and likwid"};
     const std::filesystem::path path = arguments.text("output");
     std::optional<OutputFile> file;
     if (arguments.has("output")) file.emplace(path);

@@ -39,8 +39,7 @@ std::vector<CatalogEntry> entries_of(const std::string& topic, const Context& co
     if (topic != "backends") {
         const std::vector<std::string> topics{"backends", "events", "metrics", "sets", "cpus", "experiments"};
         const std::string guess = did_you_mean(topic, topics);
-        throw Error{Obstacle{"there is no list of '" + topic + "'",
-                             guess.empty() ? "there are " + joined(topics, ", ") : guess}};
+        throw Error{"there is no list of '" + topic + "'", guess.empty() ? "there are " + joined(topics, ", ") : guess};
     }
     std::vector<CatalogEntry> entries;
     for (const std::string& name : context.plugins.backend_names())

@@ -25,7 +25,7 @@ void survive_failed_writes() {
 }
 
 Error usage_error(const Subcommand& command, const std::string& problem) {
-    return Error{Obstacle{command.name + ": " + problem, "see `countersign " + command.name + " --help`"}};
+    return Error{command.name + ": " + problem, "see `countersign " + command.name + " --help`"};
 }
 
 Error unknown_option(const Subcommand& command, const std::string& word) {

@@ -36,9 +36,9 @@ void refuse_foreign_extension(const Option& format, const Arguments& arguments) 
     const std::string path = arguments.text("output");
     const std::string implied = format_implied_by(path);
     if (arguments.has("format") || std::ranges::count(format.choices, implied) != 0) return;
-    throw Error{Obstacle{"this command cannot write " + implied + ", which the name '" + path + "' asks for",
-                         "choose one of " + joined(format.choices, ", ") + " with the extension or --format" +
-                             (implied == "html" ? "; `countersign report` makes a page from a saved run" : "")}};
+    throw Error{"this command cannot write " + implied + ", which the name '" + path + "' asks for",
+                "choose one of " + joined(format.choices, ", ") + " with the extension or --format" +
+                    (implied == "html" ? "; `countersign report` makes a page from a saved run" : "")};
 }
 
 Output::Output(const Arguments& arguments, int stream)
@@ -70,8 +70,9 @@ void Output::report(const Run& run, const std::function<std::string(const Run&, 
     if (!file_) return;
     if (is_data && ::isatty(stream_) != 0)
         show_table();
-    else if (run.settings.contains("backend_choice") && !run.readings.empty() && stream_ == STDERR_FILENO)
-        notice("using " + run.readings.front().backend + " (auto: " + run.settings.at("backend_choice") + ')');
+    else if (run.settings.contains(setting_key::backend_choice) && !run.readings.empty() && stream_ == STDERR_FILENO)
+        notice("using " + run.readings.front().backend + " (auto: " + run.settings.at(setting_key::backend_choice) +
+               ')');
 }
 
 void notice(std::string_view message) {

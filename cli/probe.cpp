@@ -10,7 +10,7 @@ namespace {
 /// Where every later command finds the file without being told.
 std::string probed_cpu_path(const Catalog& catalog) {
     const std::string folder = user_config_folder();
-    if (folder.empty()) throw Error{"--save needs XDG_CONFIG_HOME or HOME; set one, or use -o FILE.yaml"};
+    if (folder.empty()) throw Error{"--save needs XDG_CONFIG_HOME or HOME", "set one, or use -o FILE.yaml"};
     std::error_code error;
     std::filesystem::create_directories(folder + "/cpus", error);
     if (error) throw os_error("creating '" + folder + "/cpus'", error.value(), "use -o FILE.yaml");
@@ -19,7 +19,7 @@ std::string probed_cpu_path(const Catalog& catalog) {
 
 std::string flags_for_cachegrind(const Run& run, bool /*colour*/) {
     const std::string flags = cachegrind_flags(run);
-    if (flags.empty()) throw Error{"the probe is not sure of any cache; try again on an idle machine"};
+    if (flags.empty()) throw Error{"the probe is not sure of any cache", "try again on an idle machine"};
     return flags + '\n';
 }
 
@@ -38,7 +38,7 @@ int run_probe(const Arguments& arguments) {
     SweepOptions options;
     options.measuring.interrupt = &forward_signals(false);
     Run run = run_experiment(definition, options, context);
-    run.settings["experiment"] = "probe";
+    run.settings[setting_key::experiment] = "probe";
     run.command = {"probe"};
     output.report(run);
     if (saved && run.exit_status == 0) {

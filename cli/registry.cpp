@@ -33,7 +33,7 @@ Subcommand subcommand_named(const std::string& name) {
         names.push_back(command.name);
     }
     const std::string guess = did_you_mean(name, names);
-    throw Error{Obstacle{"there is no command '" + name + "'", guess.empty() ? "see `countersign --help`" : guess}};
+    throw Error{"there is no command '" + name + "'", guess.empty() ? "see `countersign --help`" : guess};
 }
 
 std::vector<Option> options_of(const Subcommand& command) {

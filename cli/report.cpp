@@ -38,8 +38,8 @@ int run_report(const Arguments& arguments) {
     const std::vector<std::string> events = recorded_events(run);
     const std::string ranking = arguments.text("sort", events.empty() ? "" : events.front());
     if (arguments.has("sort") && std::ranges::count(events, ranking) == 0)
-        throw Error{Obstacle{"'" + arguments.operands.front() + "' has no sites with '" + ranking + "'",
-                             events.empty() ? "save a run with `record`" : "sort by one of " + joined(events, ", ")}};
+        throw Error{"'" + arguments.operands.front() + "' has no sites with '" + ranking + "'",
+                    events.empty() ? "save a run with `record`" : "sort by one of " + joined(events, ", ")};
     sort_hotspots(run, ranking);
     output.write(run, ranking);
     return 0;

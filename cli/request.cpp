@@ -24,7 +24,7 @@ StatRequest request_from(const Arguments& arguments) {
     StatRequest request;
     request.selection = {arguments.list("events"), arguments.list("set"), arguments.all("metric")};
     if (arguments.has("events") && request.selection.events.empty())
-        throw Error{"-e names no event; `countersign list events` shows them"};
+        throw Error{"-e names no event", "`countersign list events` shows them"};
     request.cpu = arguments.text("cpu");
     if (arguments.has("kernel")) request.privilege = Privilege::user_and_kernel;
     request.command.arguments = arguments.operands;
@@ -35,7 +35,7 @@ StatRequest request_from(const Arguments& arguments) {
         const std::string path = arguments.text("cache-from");
         const Machine baseline = load_run(path).machine;
         if (!baseline.pages)
-            throw Error{"'" + path + "' was not simulated, so it has no caches to repeat; use --cache"};
+            throw Error{"'" + path + "' was not simulated, so it has no caches to repeat", "use --cache"};
         request.caches_are_per_rank = !request.caches.llc;
         request.caches = completed(request.caches, baseline.caches);
         if (!request.pages) request.pages = baseline.pages;

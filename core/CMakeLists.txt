@@ -26,8 +26,6 @@ foreach(part runtime measure analysis)
 endforeach()
 
 set_target_properties(countersign_runtime PROPERTIES OUTPUT_NAME countersign)
-target_compile_definitions(countersign_runtime PRIVATE BOOST_DLL_USE_STD_FS)
-target_link_libraries(countersign_runtime PRIVATE Boost::headers)
 # Thread-exit handlers must outlive a dlclose.
 target_link_options(countersign_runtime PRIVATE LINKER:-z,nodelete)
 

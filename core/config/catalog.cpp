@@ -1,5 +1,6 @@
 #include "host.hpp"
 #include "plan/planner.hpp"
+#include "support/default_backends.hpp"
 #include "support/installed.hpp"
 #include "support/text.hpp"
 
@@ -13,11 +14,11 @@ namespace {
 void require_config_folder(const std::string& folder) {
     std::error_code ignored;
     if (!std::filesystem::is_directory(folder, ignored))
-        throw Error{Obstacle{"config folder '" + folder + "' is no folder", "give the one that holds cpus/ or sets/"}};
+        throw Error{"config folder '" + folder + "' is no folder", "give the one that holds cpus/ or sets/"};
     const auto has = [&](const char* part) { return std::filesystem::exists(folder + part, ignored); };
     if (!has("/cpus") && !has("/sets") && !has("/experiments") && !yaml_files_in(folder).empty())
-        throw Error{Obstacle{"config folder '" + folder + "' has its YAML files at the top, where none is read",
-                             "move them into its cpus/, sets/ or experiments/"}};
+        throw Error{"config folder '" + folder + "' has its YAML files at the top, where none is read",
+                    "move them into its cpus/, sets/ or experiments/"};
 }
 
 std::vector<std::string> search_path(std::vector<std::string> folders) {
@@ -37,10 +38,10 @@ void require_this_machine(ConfigFiles& configs, const CpuFile& cpu_file, const C
     if (matches.empty() ||
         std::ranges::any_of(matches, [&](const CpuMatch& match) { return fits(match, configs.identity()); }))
         return;
-    throw Error{Obstacle{"CPU '" + cpu_file.name + "' is not this machine's, which is " +
-                             match_text(configs.identity()) + ", and backend '" + std::string{backend.name()} +
-                             "' would count other events by its codes",
-                         "leave out --cpu, or use -b simulator"}};
+    throw Error{or_simulate("CPU '" + cpu_file.name + "' is not this machine's, which is " +
+                                match_text(configs.identity()) + ", and backend '" + std::string{backend.name()} +
+                                "' would count other events by its codes",
+                            "leave out --cpu")};
 }
 
 }  // namespace

@@ -117,9 +117,8 @@ const CpuFile& ConfigFiles::cpu_file_named(const std::string& name) {
     for (const CpuFile& cpu_file : cpu_files())
         if (!cpu_file.fault.empty()) throw Error{cpu_file.fault};
     if (name == generic_cpu)
-        throw Error{Obstacle{"'" + folders_.back() + "/cpus/generic.yaml' is missing", "install countersign again"}};
-    throw Error{Obstacle{"there is no CPU file for '" + name + "'",
-                         guess_or(name, names, "`countersign list cpus` shows them")}};
+        throw Error{"'" + folders_.back() + "/cpus/generic.yaml' is missing", "install countersign again"};
+    throw Error{"there is no CPU file for '" + name + "'", guess_or(name, names, "`countersign list cpus` shows them")};
 }
 
 const CpuFile* ConfigFiles::parent_of(const CpuFile& cpu_file, const std::string& name) {

@@ -1,5 +1,6 @@
 #include "events.hpp"
 
+#include "support/default_backends.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 
@@ -25,8 +26,8 @@ void apply_modifier(NativeEvent& event, const std::string& modifier) {
         if (digits.empty() && most == 1) return most;
         const std::optional<std::uint64_t> number = whole_number_in(digits.substr(digits.starts_with('=') ? 1 : 0));
         if (!number || *number > most)
-            throw Error{Obstacle{"modifier '" + modifier + "' of '" + event.name + "' has no fitting value",
-                                 "give a number up to " + std::to_string(most)}};
+            throw Error{"modifier '" + modifier + "' of '" + event.name + "' has no fitting value",
+                        "give a number up to " + std::to_string(most)};
         return *number;
     };
     const auto is = [&](std::initializer_list<std::string_view> keys) { return std::ranges::count(keys, key) > 0; };
@@ -47,8 +48,8 @@ void apply_modifier(NativeEvent& event, const std::string& modifier) {
     else if (is({"extra", "config1", "offcore_rsp", "ocr_msr_val", "ldlat", "frontend"}))
         event.extra = value(UINT64_MAX);
     else
-        throw Error{Obstacle{"'" + modifier + "' is no modifier of '" + event.name + "'",
-                             "there are u, k, cmask=N, umask=N, edge, inv, any, equal and extra=N"}};
+        throw Error{"'" + modifier + "' is no modifier of '" + event.name + "'",
+                    "there are u, k, cmask=N, umask=N, edge, inv, any, equal and extra=N"};
 }
 
 /// `name` is in lower case. VTune adds "_PS" to ask for precise sampling of the same event.
@@ -88,7 +89,7 @@ void finish(NativeTerm& term, const CpuDescription& cpu, const EventSpelling& sp
         term.event.name += ':' + modifier;
     }
     if (cpu.arm && uses_x86_fields(term.event))
-        throw Error{Obstacle{"'" + term.event.name + "' has a modifier that only x86 has", "remove it"}};
+        throw Error{"'" + term.event.name + "' has a modifier that only x86 has", "remove it"};
     if (spelling.privilege) term.privilege = spelling.privilege;
     term.encoding.config |= config_of(term.event, cpu.arm);
     term.encoding.config1 = term.event.extra;
@@ -143,7 +144,7 @@ Resolution resolve_portable(const CpuDescription& cpu, const EventSpelling& spel
         }
         const PortableMapping& mapping = found->second;
         if (!mapping.unavailable.empty())
-            return {.obstacle = Obstacle{cpu.name + " cannot count it: " + mapping.unavailable, "use -b simulator"}};
+            return {.obstacle = simulate_instead(cpu.name + " cannot count it: " + mapping.unavailable)};
         for (NativeTerm& term : modified(resolve_mapping(cpu, type, mapping), cpu, spelling))
             resolution.terms.push_back(std::move(term));
         const std::string& meaning =
@@ -151,9 +152,9 @@ Resolution resolve_portable(const CpuDescription& cpu, const EventSpelling& spel
         if (!meaning.empty() && std::ranges::count(meanings, meaning) == 0) meanings.push_back(meaning);
     }
     if (!lacking.empty() && !resolution.terms.empty())
-        return {.obstacle = Obstacle{cpu.name + " has no event for it on " + lacking,
-                                     "use -b simulator, or name one core type, as in " +
-                                         resolution.terms.front().encoding.pmu + '/' + name + '/'}};
+        return {.obstacle = simulate_instead(
+                    cpu.name + " has no event for it on " + lacking,
+                    "name one core type, as in " + resolution.terms.front().encoding.pmu + '/' + name + '/')};
     resolution.meaning = joined(meanings, "; ");
     return resolution;
 }
@@ -167,7 +168,7 @@ std::vector<NativeTerm> resolve_mapping(const CpuDescription& cpu, std::size_t t
         try {
             term = native_term(cpu, type, EventSpelling{named.name});
         } catch (const Error& error) {
-            throw mapping.place.error(error.what(), "");
+            throw mapping.place.error(error);
         }
         if (!term)
             throw mapping.place.error(

@@ -151,7 +151,7 @@ Formula NameScope::formula_at(const Place& place, const std::string& text) const
     try {
         return Formula{text, is_event};
     } catch (const Error& error) {
-        throw place.error(error.what(), "");
+        throw place.error(error);
     }
 }
 

@@ -35,7 +35,7 @@ std::optional<CacheGeometry> read_cache(const Yaml& entry) {
     try {
         validate(entry.key(), cache);
     } catch (const Error& error) {
-        throw entry.error(error.what(), "");
+        throw entry.place().error(error);
     }
     return cache;
 }

@@ -30,9 +30,9 @@ std::string reported_name(const std::string& name) {
 void ResolvedSelection::add_typed_definition(const std::string& text) {
     const std::size_t equals = text.find('=');
     MetricEntry entry{.name = metric_name_in(text), .formula = std::string{trimmed(text.substr(equals + 1))}};
-    if (entry.name.empty()) throw Error{Obstacle{"metric '" + text + "' has no name", "write NAME=FORMULA"}};
+    if (entry.name.empty()) throw Error{"metric '" + text + "' has no name", "write NAME=FORMULA"};
     if (!typed_.definitions.try_emplace(lower_case(entry.name), entry).second)
-        throw Error{Obstacle{"metric '" + entry.name + "' is defined twice", "keep one"}};
+        throw Error{"metric '" + entry.name + "' is defined twice", "keep one"};
 }
 
 bool ResolvedSelection::add_backend_group(const std::string& name, bool named, const Groups& groups) {
@@ -63,8 +63,8 @@ void ResolvedSelection::add(const Selection& selection, const Groups& groups) {
         } else if (!add_backend_group(name, false, groups)) {
             std::vector<std::string> names;
             for (const SetDescription* each : name_scope_.sets()) names.push_back(each->name);
-            throw Error{Obstacle{"there is no set '" + name + "' for CPU '" + name_scope_.cpu_name() + "'",
-                                 guess_or(name, names, "`countersign list sets` shows them")}};
+            throw Error{"there is no set '" + name + "' for CPU '" + name_scope_.cpu_name() + "'",
+                        guess_or(name, names, "`countersign list sets` shows them")};
         }
     }
     for (const SetDescription* set : sets) add_set(*set);

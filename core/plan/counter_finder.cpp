@@ -1,5 +1,6 @@
 #include "config/core_types.hpp"
 #include "planner.hpp"
+#include "support/default_backends.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -104,7 +105,7 @@ EventCounters CounterFinder::by_name(const WantedEvent& event, const EventSpelli
         use.software = portable->source == PortableEvent::Source::kernel;
     }
     if (traits_.simulates && spelling.privilege.value_or(Privilege::user) != Privilege::user)
-        return {.obstacle = Obstacle{"a simulation sees no kernel code", "use -b perf_event"}};
+        return {.obstacle = Obstacle{"a simulation sees no kernel code", "use " + option_for(Role::hardware)}};
     const bool is_scarce = traits_.programs_hardware || traits_.counter_limit;
     if (is_scarce && !use.software && !event.from_backend_group) use.demand.counters = any_general_counter;
     use.can_be_tried = traits_.programs_hardware && !use.software;
@@ -115,16 +116,16 @@ EventCounters CounterFinder::by_name(const WantedEvent& event, const EventSpelli
         if (selected_.name_scope().is_native(event.name))
             return {.obstacle = Obstacle{
                         "it is a hardware event, which backend '" + std::string{backend_.name()} + "' does not count",
-                        "use " + nearest_to_generic_event(spelling.base).value_or("a portable name") +
-                            ", or -b perf_event"}};
+                        "use " + nearest_to_generic_event(spelling.base).value_or("a portable name") + ", or " +
+                            option_for(Role::hardware)}};
         obstacle = selected_.unknown(event);
         if (event.must_be_known && !request_.allow_unknown) throw Error{*obstacle};
     } else if (portable != nullptr && traits_.programs_hardware && portable->source == PortableEvent::Source::model) {
-        obstacle = {"only a simulation knows why an access missed", "use -b simulator"};
+        obstacle = simulate_instead("only a simulation knows why an access missed");
     } else if (portable != nullptr && traits_.programs_hardware && !use.software && cpu().generic &&
                !backend_.why_not({.name = "instructions", .privilege = use.counter.privilege})) {
-        obstacle = {"no CPU file knows this processor, so only its architectural events are counted",
-                    "make one from the vendor's files with `countersign import`, or use -b simulator"};
+        obstacle = or_simulate("no CPU file knows this processor, so only its architectural events are counted",
+                               "make one from the vendor's files with `countersign import`");
     }
     return {.obstacle = std::move(obstacle)};
 }
@@ -144,7 +145,7 @@ bool CounterFinder::is_dead(const WantedEvent& event, const std::vector<CounterU
 
 EventCounters CounterFinder::counters_for(const WantedEvent& event) {
     EventCounters found = untried_counters_for(event);
-    if (is_dead(event, found.uses)) return {.obstacle = dead_event(), .dead = true};
+    if (is_dead(event, found.uses)) return {.obstacle = dead_event(), .kind = UncountableEvent::Kind::dead};
     const auto is_silent = [&](const CounterUse& use) { return liveness_.is_silent(use.counter); };
     found.unproven = !found.uses.empty() && std::ranges::all_of(found.uses, is_silent) && configs_.pmu().may_filter;
     return found;

@@ -1,5 +1,7 @@
 #include "liveness.hpp"
 
+#include "support/default_backends.hpp"
+
 #include <algorithm>
 
 namespace countersign {
@@ -49,8 +51,9 @@ bool Liveness::is_dead(const Counter& counter, const CpuDescription& cpu, std::s
 }
 
 Obstacle dead_event() {
-    return {"its counter runs and reads 0 for work that must cause it, as when a hypervisor filters the event",
-            "use -b simulator, or a machine that passes the whole PMU on, such as a bare-metal instance"};
+    return simulate_instead(
+        "its counter runs and reads 0 for work that must cause it, as when a hypervisor filters the event",
+        "a machine that passes the whole PMU on, such as a bare-metal instance");
 }
 
 }  // namespace countersign

@@ -1,5 +1,6 @@
 #include "planner.hpp"
 
+#include "support/default_backends.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -46,7 +47,7 @@ public:
             const WantedEvent& wanted = selected_.events()[event];
             result.events.push_back(wanted.name);
             if (const std::optional<Obstacle>& obstacle = entries_[event].obstacle)
-                result.uncountable.push_back({wanted.name, *obstacle, wanted.named, entries_[event].dead});
+                result.uncountable.push_back({wanted.name, *obstacle, wanted.named, entries_[event].kind});
         }
         account_for(left_out, result);
         return result;
@@ -166,6 +167,12 @@ private:
         return found;
     }
 
+    static void refuse_for_want_of_counter(Entry& entry) {
+        entry.obstacle = {"none of the counters that can count it is free",
+                          "check 'counters' in the CPU file, and kernel.nmi_watchdog"};
+        entry.kind = UncountableEvent::Kind::no_counter;
+    }
+
     std::vector<Members> batches_of(const Packer& packer) {
         const bool multiplexes = backend_.traits().multiplexes;
         const Packer roomy = with_room_for_regions(packer);
@@ -178,13 +185,12 @@ private:
             else if (packer.events_fit({event}))
                 crowding.push_back(event);
             else if (!each_counter_fits(packer, event))
-                entries_[event].obstacle = {no_counter_reason,
-                                            "check 'counters' in the CPU file, and kernel.nmi_watchdog"};
+                refuse_for_want_of_counter(entries_[event]);
             else if (multiplexes)
                 oversized.push_back(event);
             else
                 entries_[event].obstacle = {"it adds up more counters than can run together",
-                                            "use --passes, or -b perf_event, which multiplexes"};
+                                            "use --passes, or " + option_for(Role::hardware) + ", which multiplexes"};
         }
         if (!multiplexes && !request_.passes && !packer.events_fit(fitting)) return {what_fits(packer, fitting)};
         const std::vector<Members> formulas = selected_.formulas();

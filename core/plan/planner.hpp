@@ -6,8 +6,6 @@
 
 namespace countersign {
 
-inline constexpr const char* no_counter_reason = "none of the counters that can count it is free";
-
 /// One counter's part in an event, and what it asks of the PMU.
 struct CounterUse {
     Counter counter;
@@ -26,7 +24,7 @@ struct EventCounters {
     std::string meaning;
     std::optional<Obstacle> obstacle;
     /// These are as in `UncountableEvent` and `PlannedEvent`.
-    bool dead = false;
+    UncountableEvent::Kind kind = UncountableEvent::Kind::other;
     bool unproven = false;
 };
 

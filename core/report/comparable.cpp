@@ -7,11 +7,6 @@
 namespace countersign {
 namespace {
 
-std::string setting_of(const Run& run, const std::string& key) {
-    const auto found = run.settings.find(key);
-    return found == run.settings.end() ? std::string{} : found->second;
-}
-
 template <NamedEnum T>
 std::string name_or_empty(const std::optional<T>& value) {
     return value ? std::string{name_of(*value)} : std::string{};
@@ -51,7 +46,8 @@ std::optional<Obstacle> unlike_machines(const Run& left, const Run& right) {
           "measure again with `--cache-from BASELINE.json`"},
          {"the page placement", name_or_empty(left.machine.pages), name_or_empty(right.machine.pages),
           "measure both with the same --pages"},
-         {"the instruction set", setting_of(left, "instruction_set"), setting_of(right, "instruction_set"), same_kind},
+         {"the instruction set", left.setting(setting_key::instruction_set),
+          right.setting(setting_key::instruction_set), same_kind},
          {"the CPU", counting_cpu(left), counting_cpu(right), "measure both on one CPU model, or on the simulator"}});
 }
 

@@ -146,9 +146,9 @@ const std::string* source_line_of(const Site& site, const Run& run) {
 
 std::string sampling_of(const Run& run) {
     const auto setting = [&](const char* key) { return run.settings.contains(key) ? run.settings.at(key) : "?"; };
-    if (!run.settings.contains("period")) return {};
-    return fmt::format("period {}; {} samples, {} lost; skid: {}", setting("period"), setting("samples"),
-                       setting("lost_samples"), setting("skid"));
+    if (!run.settings.contains(setting_key::period)) return {};
+    return fmt::format("period {}; {} samples, {} lost; skid: {}", setting(setting_key::period),
+                       setting(setting_key::samples), setting(setting_key::lost_samples), setting(setting_key::skid));
 }
 
 Table causes_table(const Run& run) {

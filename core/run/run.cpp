@@ -1,4 +1,5 @@
 #include "support/statistics.hpp"
+#include "values.hpp"
 
 #include <countersign/run.hpp>
 
@@ -25,8 +26,7 @@ void fold_repeat(Reading& kept, const Reading& repeat) {
     }
     if (kept.samples.empty()) kept.samples.push_back(*kept.value);
     kept.samples.push_back(*repeat.value);
-    kept.quality = std::max(kept.quality, repeat.quality);
-    if (repeat.running_share) kept.running_share = std::min(kept.running_share.value_or(1), *repeat.running_share);
+    weaken(kept, repeat);
 }
 
 }  // namespace

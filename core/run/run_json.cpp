@@ -43,7 +43,7 @@ void set_socket_sums_apart(std::vector<Row>& rows, std::vector<Row>& sums) {
 }
 
 Error not_a_run(const std::string& source, const std::string& why) {
-    return Error{Obstacle{"'" + source + "' is not a saved run: " + why, "save one with `-o FILE.json`"}};
+    return Error{"'" + source + "' is not a saved run: " + why, "save one with `-o FILE.json`"};
 }
 
 Run parse_run(std::string_view text, const std::string& source) {
@@ -51,7 +51,8 @@ Run parse_run(std::string_view text, const std::string& source) {
     const auto refuse_other_schema = [&] {
         if (run.schema != run_schema)
             throw Error{"'" + source + "' has schema " + std::to_string(run.schema) +
-                        ", and this countersign reads schema " + std::to_string(run_schema) + "; upgrade countersign"};
+                            ", and this countersign reads schema " + std::to_string(run_schema),
+                        "upgrade countersign"};
     };
     try {
         read_json_text(text, run);

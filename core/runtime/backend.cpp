@@ -4,8 +4,8 @@ namespace countersign {
 namespace {
 
 Error lacks_ability(const CounterBackend& backend, const std::string& ability) {
-    return Error{Obstacle{"backend '" + std::string{backend.name()} + "' cannot " + ability,
-                          "`countersign list backends` shows which can"}};
+    return Error{"backend '" + std::string{backend.name()} + "' cannot " + ability,
+                 "`countersign list backends` shows which can"};
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ public:
 }  // namespace
 
 CounterSource::CounterSource(std::shared_ptr<const BackendPlan> backend_plan, Coverage coverage)
-    : timed_{!backend_plan->plan.counters.empty() && backend_plan->plan.counters.back().name == elapsed_event},
+    : timed_{is_timed(backend_plan->plan)},
       backend_counters_{backend_plan->plan.counters.size() - (timed_ ? 1 : 0)},
       coverage_{coverage},
       process_{::getpid()},
@@ -38,11 +38,11 @@ void CounterSource::close() noexcept {
 }
 
 bool CounterSource::reopen() noexcept {
-    if (!failure_.empty()) return false;
+    if (failure_) return false;
     ++epoch_;
     try {
         const std::scoped_lock lock{setup_mutex()};
-        if (snapshotter_) last_loss_ = snapshotter_->why_lost();
+        if (snapshotter_) last_loss_ = loss();
         close();
         CounterBackend& backend = backend_plan_->plugins.backend(backend_plan_->backend);
         simulates_ = backend.traits().simulates;
@@ -56,19 +56,21 @@ bool CounterSource::reopen() noexcept {
         std::vector<Tally> trial(plan().counters.size());
         if (!read(trial.data()))
             throw Error{"backend '" + backend_plan_->backend + "' cannot read the counters it opened"};
+    } catch (const Error& error) {
+        failure_ = error.obstacle();
     } catch (const std::exception& error) {
-        close();
-        failure_ = error.what();
+        failure_ = Obstacle{error.what()};
     }
-    return failure_.empty();
+    if (failure_) close();
+    return !failure_;
 }
 
-std::string CounterSource::problem() const {
-    if (!failure_.empty()) return failure_;
-    if (std::string why = snapshotter_->why_lost(); !why.empty()) return why;
-    if (!last_loss_.empty()) return last_loss_;
-    return "the counters were lost while they ran, as happens when a program closes descriptors that it did not "
-           "open; begin the measurement after that";
+Obstacle CounterSource::problem() const {
+    if (failure_) return *failure_;
+    if (Obstacle why = loss(); !why.reason.empty()) return why;
+    if (!last_loss_.reason.empty()) return last_loss_;
+    return {"the counters were lost while they ran, as happens when a program closes descriptors that it did not open",
+            "begin the measurement after that"};
 }
 
 }  // namespace countersign

@@ -18,8 +18,8 @@ namespace countersign {
 struct BackendPlan {
     Plugins plugins;
     std::string backend;
-    /// Why that backend must not be tried; empty if it may.
-    std::string refusal;
+    /// Why that backend must not be tried, if it must not.
+    std::optional<Obstacle> refusal;
     Plan plan;
 };
 
@@ -42,13 +42,14 @@ public:
 
     [[nodiscard]] std::uint32_t epoch() const { return epoch_; }
     /// Why `read` fails, or why an epoch ended.
-    [[nodiscard]] std::string problem() const;
+    [[nodiscard]] Obstacle problem() const;
     [[nodiscard]] const Plan& plan() const { return backend_plan_->plan; }
     [[nodiscard]] bool simulates() const { return simulates_; }
     [[nodiscard]] Coverage coverage() const { return coverage_; }
 
 private:
     void close() noexcept;
+    [[nodiscard]] Obstacle loss() const { return {snapshotter_->why_lost(), snapshotter_->remedy_for_loss()}; }
 
     std::unique_ptr<Snapshotter> snapshotter_;
     bool timed_;
@@ -57,8 +58,8 @@ private:
     bool simulates_ = false;
     Coverage coverage_;
     pid_t process_;
-    std::string failure_;
-    std::string last_loss_;
+    std::optional<Obstacle> failure_;
+    Obstacle last_loss_;
     std::shared_ptr<const BackendPlan> backend_plan_;
 };
 

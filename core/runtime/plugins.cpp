@@ -4,7 +4,6 @@
 #include <countersign/plugin.hpp>
 
 #include <dlfcn.h>
-#include <boost/dll/shared_library.hpp>
 
 #include <filesystem>
 #include <mutex>
@@ -15,27 +14,20 @@ namespace {
 
 const PluginDescriptor& load_descriptor(const std::string& path) {
     const auto unusable = [&](const std::string& why, const std::string& remedy) {
-        return Error{Obstacle{"plugin '" + path + "' " + why, remedy}};
+        return Error{"plugin '" + path + "' " + why, remedy};
     };
-    boost::dll::shared_library library;
-    try {
-        // Never unloaded: the objects and exit handlers of a plugin, or of its tool's library, may outlive any owner.
-        library.load(path, boost::dll::load_mode::rtld_now | static_cast<boost::dll::load_mode::type>(RTLD_NODELETE));
-    } catch (const std::exception& error) {
-        // Boost wraps the loader's message, which is the useful part, in its own words and a meaningless error code.
-        const std::string message = error.what();
-        const std::size_t start = message.find("message: ");
-        const std::string detail = start == std::string::npos ? message : message.substr(start + 9);
-        throw unusable("does not load: " + detail.substr(0, detail.rfind("): ")),
+    // Never unloaded: the objects and exit handlers of a plugin, or of its tool's library, may outlive any owner.
+    void* library = ::dlopen(path.c_str(), RTLD_NOW);
+    if (library == nullptr)
+        throw unusable(std::string{"does not load: "} + ::dlerror(),
                        "install the library that it needs, or rebuild it");
-    }
-    constexpr const char* symbol = "countersign_plugin";
-    if (!library.has(symbol)) throw unusable("exports no countersign_plugin", "remove it from the plugin folder");
-    if (const std::uint32_t abi = library.get<const std::uint32_t>(symbol); abi != plugin_abi)
+    const void* descriptor = ::dlsym(library, "countersign_plugin");
+    if (descriptor == nullptr) throw unusable("exports no countersign_plugin", "remove it from the plugin folder");
+    if (const std::uint32_t abi = *static_cast<const std::uint32_t*>(descriptor); abi != plugin_abi)
         throw unusable(
             "is stale: it has ABI " + std::to_string(abi) + " and this countersign has " + std::to_string(plugin_abi),
             "rebuild it against this version, or remove it");
-    return library.get<const PluginDescriptor>(symbol);
+    return *static_cast<const PluginDescriptor*>(descriptor);
 }
 
 }  // namespace
@@ -60,7 +52,7 @@ void Plugins::add(std::unique_ptr<CounterBackend> backend) {
     const std::scoped_lock lock{state_->mutex};
     const std::string name{backend->name()};
     if (!state_->registered.try_emplace(name, std::move(backend)).second)
-        throw Error{"backend '" + name + "' is already registered; give each backend its own name"};
+        throw Error{"backend '" + name + "' is already registered", "give each backend its own name"};
 }
 
 CounterBackend& Plugins::backend(const std::string& name) const {
@@ -70,21 +62,21 @@ CounterBackend& Plugins::backend(const std::string& name) const {
     if (name.find('/') != std::string::npos || path_of(name).empty()) {
         const std::vector<std::string> names = backend_names();
         const std::string guess = did_you_mean(name, names);
-        throw Error{Obstacle{
-            "there is no backend '" + name + "' in " + joined(folders(), ", "),
-            guess.empty() ? "use one of " + joined(names, ", ") + ", or install its library and build countersign again"
-                          : guess}};
+        throw Error{"there is no backend '" + name + "' in " + joined(folders(), ", "),
+                    guess.empty()
+                        ? "use one of " + joined(names, ", ") + ", or install its library and build countersign again"
+                        : guess};
     }
     const auto make = descriptor(name).make_backend;
-    if (make == nullptr) throw Error{"plugin '" + path_of(name) + "' holds no backend; remove it from that folder"};
+    if (make == nullptr) throw Error{"plugin '" + path_of(name) + "' holds no backend", "remove it from that folder"};
     return *state_->loaded.emplace(name, make()).first->second;
 }
 
 const PluginDescriptor& Plugins::descriptor(const std::string& name) const {
     const std::string path = path_of(name);
     if (path.empty())
-        throw Error{Obstacle{"there is no plugin '" + name + ".so' in " + joined(folders(), ", "),
-                             "add its folder to COUNTERSIGN_PLUGIN_PATH"}};
+        throw Error{"there is no plugin '" + name + ".so' in " + joined(folders(), ", "),
+                    "add its folder to COUNTERSIGN_PLUGIN_PATH"};
     return load_descriptor(path);
 }
 

@@ -7,11 +7,6 @@
 namespace countersign {
 namespace {
 
-double running_share_of(const Tally& tally) {
-    if (tally.running_ns >= tally.enabled_ns) return 1;
-    return static_cast<double>(tally.running_ns) / static_cast<double>(tally.enabled_ns);
-}
-
 std::string_view pmu_of(const Plan& plan, const Term& term) {
     const std::optional<Encoding>& encoding = plan.counters[term.counter].encoding;
     return encoding ? encoding->pmu : std::string_view{};
@@ -48,12 +43,12 @@ Value value_of(const PlannedEvent& event, const Plan& plan, std::span<const Tall
         const Term* first_of_type = nullptr;
         for (const Term& other : event.terms) {
             if (pmu_of(plan, other) != pmu_of(plan, term)) continue;
-            type_share = std::max(type_share, running_share_of(tallies[other.counter]));
+            type_share = std::max(type_share, tallies[other.counter].running_share());
             if (first_of_type == nullptr) first_of_type = &other;
         }
         if (type_share == 0) continue;
         if (first_of_type == &term) covered_share += type_share;
-        const double share = running_share_of(tallies[term.counter]) / type_share;
+        const double share = tallies[term.counter].running_share() / type_share;
         if (share == 0) return never_ran();
         least_share_within_type = std::min(least_share_within_type, share);
         total += term.sign * static_cast<double>(tallies[term.counter].count) / share;

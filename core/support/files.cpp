@@ -16,8 +16,8 @@ namespace countersign {
 std::string read_file(const std::string& path, std::uint64_t limit_bytes) {
     const auto unreadable = [&] { return os_error("cannot read '" + path + "'", errno, "check the path"); };
     const auto too_long = [&] {
-        return Error{Obstacle{"'" + path + "' is larger than the limit of " + format_size(limit_bytes) + " bytes",
-                              "check that it is the right file"}};
+        return Error{"'" + path + "' is larger than the limit of " + format_size(limit_bytes) + " bytes",
+                     "check that it is the right file"};
     };
     const Descriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
     struct stat status{};

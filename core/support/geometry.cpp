@@ -1,10 +1,10 @@
+#include "numbers.hpp"
 #include "text.hpp"
 
 #include <countersign/error.hpp>
 #include <countersign/geometry.hpp>
 
 #include <bit>
-#include <charconv>
 #include <cmath>
 
 namespace countersign {
@@ -16,13 +16,10 @@ constexpr std::string_view cache_syntax = "write LEVEL=SIZE:WAYS[:LINE], as in l
 CacheGeometry parse_geometry(const std::string& item, std::string_view numbers) {
     const std::vector<std::string> parts = split(numbers, ':');
     if (parts.size() != 2 && parts.size() != 3)
-        throw Error{Obstacle{"cache '" + item + "' needs a size and a number of ways", std::string{cache_syntax}}};
+        throw Error{"cache '" + item + "' needs a size and a number of ways", std::string{cache_syntax}};
     const auto whole = [&](const std::string& part) {
-        std::uint32_t number = 0;
-        const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), number);
-        if (error != std::errc{} || *end != '\0')
-            throw Error{Obstacle{"cache '" + item + "': '" + part + "' is no whole number", std::string{cache_syntax}}};
-        return number;
+        if (const std::optional number = number_in<std::uint32_t>(part)) return *number;
+        throw Error{"cache '" + item + "': '" + part + "' is no whole number", std::string{cache_syntax}};
     };
     CacheGeometry geometry{.size_bytes = parse_size(parts[0]), .ways = whole(parts[1])};
     if (parts.size() == 3) geometry.line_bytes = whole(parts[2]);
@@ -33,18 +30,16 @@ CacheGeometry parse_geometry(const std::string& item, std::string_view numbers) 
 
 std::uint64_t parse_size(std::string_view text) {
     const std::string lowered = lower_case(trimmed(text));
-    double number = 0;
-    const auto [end, error] =
-        std::from_chars(lowered.data(), lowered.data() + lowered.size(), number, std::chars_format::fixed);
-    std::string_view unit = trimmed(end);
+    std::string_view unit = lowered;
+    double number = take_number(unit, std::chars_format::fixed).value_or(-1);
+    unit = trimmed(unit);
     if (const std::size_t power = unit.empty() ? unit.npos : std::string_view{"kmg"}.find(unit[0]);
         power != unit.npos) {
         number = std::ldexp(number, 10 * static_cast<int>(power + 1));
         unit.remove_prefix(unit.substr(1) == "ib" ? 2 : 1);
     }
-    if (error != std::errc{} || (!unit.empty() && unit != "b") || !(number >= 0 && number < 0x1p53) ||
-        number != std::floor(number))
-        throw Error{Obstacle{"'" + std::string{text} + "' is not a size", "write whole bytes, as in 4096, 48K or 32M"}};
+    if ((!unit.empty() && unit != "b") || !(number >= 0 && number < 0x1p53) || number != std::floor(number))
+        throw Error{"'" + std::string{text} + "' is not a size", "write whole bytes, as in 4096, 48K or 32M"};
     return static_cast<std::uint64_t>(number);
 }
 
@@ -68,8 +63,8 @@ Caches parse_caches(std::string_view text) {
             if (level.key == name) slot = &(caches.*level.member);
         });
         if (slot == nullptr || equals == std::string::npos)
-            throw Error{Obstacle{"cache '" + item + "' names none of l1i, l1d, l2 and llc", std::string{cache_syntax}}};
-        if (*slot) throw Error{Obstacle{"cache " + name + " is given twice", "keep one"}};
+            throw Error{"cache '" + item + "' names none of l1i, l1d, l2 and llc", std::string{cache_syntax}};
+        if (*slot) throw Error{"cache " + name + " is given twice", "keep one"};
         *slot = parse_geometry(item, std::string_view{item}.substr(equals + 1));
         validate(name, **slot);
     }
@@ -90,7 +85,7 @@ std::string format_caches(const Caches& caches) {
 
 void validate(std::string_view level, const CacheGeometry& geometry) {
     const auto impossible = [&](const std::string& reason, const std::string& remedy) {
-        return Error{Obstacle{"cache " + std::string{level} + " is impossible: " + reason, remedy}};
+        return Error{"cache " + std::string{level} + " is impossible: " + reason, remedy};
     };
     if (!std::has_single_bit(geometry.line_bytes) || geometry.line_bytes < 16 || geometry.line_bytes > 4096)
         throw impossible("its lines have " + std::to_string(geometry.line_bytes) + " bytes",

@@ -1,6 +1,7 @@
 #include "helper_process.hpp"
 
 #include "installed.hpp"
+#include "processes.hpp"
 #include "text.hpp"
 
 #include <fcntl.h>
@@ -25,22 +26,9 @@ Descriptor above_standard_streams(int descriptor) {
     return moved;
 }
 
-int spawn_in_own_session(pid_t& pid, std::vector<std::string>& arguments,
+int spawn_in_own_session(pid_t& pid, const std::vector<std::string>& arguments,
                          const std::map<std::string, std::string>& changes, int channel, int log) {
-    std::vector<std::string> variables;
-    variables.reserve(changes.size());
-    for (const auto& [name, value] : changes) variables.push_back(name + '=' + value);
-    const auto pointers_to = [](std::vector<std::string>& words) {
-        std::vector<char*> pointers(words.size());
-        std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-        return pointers;
-    };
-    std::vector<char*> environment = pointers_to(variables);
-    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
-        if (!changes.contains({*entry, std::strcspn(*entry, "=")})) environment.push_back(*entry);
-    environment.push_back(nullptr);
-    std::vector<char*> argument_pointers = pointers_to(arguments);
-    argument_pointers.push_back(nullptr);
+    const std::vector<std::string> variables = environment_with(changes);
 
     posix_spawn_file_actions_t actions;
     ::posix_spawn_file_actions_init(&actions);
@@ -56,8 +44,8 @@ int spawn_in_own_session(pid_t& pid, std::vector<std::string>& arguments,
     ::sigfillset(&signals);
     ::posix_spawnattr_setsigdefault(&attributes, &signals);
     ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    const int error =
-        ::posix_spawn(&pid, argument_pointers[0], &actions, &attributes, argument_pointers.data(), environment.data());
+    const int error = ::posix_spawn(&pid, arguments[0].c_str(), &actions, &attributes, pointers_to(arguments).data(),
+                                    pointers_to(variables).data());
     ::posix_spawnattr_destroy(&attributes);
     ::posix_spawn_file_actions_destroy(&actions);
     return error;
@@ -93,7 +81,8 @@ void LineChannel::send(const std::string& line) const {
 
 void LineChannel::send(const Reply& reply) const {
     if (!reply.obstacle) return send("ok\t" + joined(reply.words, "\t"));
-    send("no\t" + printable(reply.obstacle->reason) + '\t' + printable(reply.obstacle->remedy));
+    send((reply.obstacle->simulation_helps ? "simulate\t" : "no\t") + printable(reply.obstacle->reason) + '\t' +
+         printable(reply.obstacle->remedy));
 }
 
 std::optional<std::string> LineChannel::receive(std::chrono::milliseconds timeout) {
@@ -114,7 +103,7 @@ std::optional<Reply> LineChannel::receive_reply() {
     if (words.empty()) return std::nullopt;
     if (words.front() == "ok") return Reply{.words = {words.begin() + 1, words.end()}};
     words.resize(3);
-    return Reply{.obstacle = Obstacle{words[1], words[2]}};
+    return Reply{.obstacle = Obstacle{words[1], words[2], words[0] == "simulate"}};
 }
 
 void LineChannel::hang_up() {
@@ -125,7 +114,7 @@ void LineChannel::hang_up() {
     }
 }
 
-HelperProcess::HelperProcess(std::string tool, std::vector<std::string> arguments,
+HelperProcess::HelperProcess(std::string tool, const std::vector<std::string>& arguments,
                              const std::map<std::string, std::string>& environment)
     : tool_{std::move(tool)}, log_{above_standard_streams(::memfd_create("helper-log", MFD_CLOEXEC))} {
     std::array ends{-1, -1};
@@ -179,7 +168,7 @@ Reply Trials::ask(const std::vector<std::string>& arguments) {
     try {
         return replies_[arguments] = HelperProcess{tool_, command}.reply();
     } catch (const Error& error) {
-        return {.obstacle = Obstacle{error.what()}};
+        return {.obstacle = error.obstacle()};
     }
 }
 
@@ -195,8 +184,8 @@ void serve_as_helper(const std::function<std::vector<std::string>(LineChannel&)>
     die_if_hung();
     try {
         channel.send(Reply{.words = work(channel)});
-    } catch (const Refusal& refusal) {
-        channel.send(Reply{.obstacle = refusal.obstacle});
+    } catch (const Error& refusal) {
+        channel.send(Reply{.obstacle = refusal.obstacle()});
     } catch (const std::exception& error) {
         channel.send(Reply{.obstacle = Obstacle{error.what()}});
     }

@@ -31,13 +31,6 @@ struct Reply {
     }
 };
 
-/// Thrown inside a helper, to become its reply.
-class COUNTERSIGN_API Refusal : public Error {
-public:
-    explicit Refusal(Obstacle why) : Error{why}, obstacle{std::move(why)} {}
-    Obstacle obstacle;
-};
-
 /// Lines of text over a socket.
 class COUNTERSIGN_API LineChannel {
 public:
@@ -66,7 +59,7 @@ private:
 class COUNTERSIGN_API HelperProcess {
 public:
     /// `tool` is what messages call it. Throws Error if `arguments[0]`, a path, cannot be started.
-    HelperProcess(std::string tool, std::vector<std::string> arguments,
+    HelperProcess(std::string tool, const std::vector<std::string>& arguments,
                   const std::map<std::string, std::string>& environment = {});
     HelperProcess(const HelperProcess&) = delete;
     HelperProcess& operator=(const HelperProcess&) = delete;

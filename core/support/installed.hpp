@@ -16,8 +16,7 @@ template <class Function>
 Function& load_on_demand(const std::string& library, const char* name) {
     void* handle = ::dlopen((install_root() + "/lib/" + library).c_str(), RTLD_NOW);
     void* function = handle == nullptr ? nullptr : ::dlsym(handle, name);
-    if (function == nullptr)
-        throw Error{Obstacle{"cannot load " + library + ": " + ::dlerror(), "install countersign again"}};
+    if (function == nullptr) throw Error{"cannot load " + library + ": " + ::dlerror(), "install countersign again"};
     return *reinterpret_cast<Function*>(function);
 }
 

@@ -55,7 +55,7 @@ std::string file_behind(std::filesystem::path path) {
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_{std::move(path)} {
-    if (path_.empty()) throw Error{"the output file's name is empty; give a name"};
+    if (path_.empty()) throw Error{"the output file's name is empty", "give a name"};
     struct stat status{};
     const bool exists = ::stat(path_.c_str(), &status) == 0;
     if (!exists && errno != ENOENT) throw unwritable(path_, errno);

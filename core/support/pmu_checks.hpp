@@ -1,5 +1,6 @@
 #pragma once
 
+#include "default_backends.hpp"
 #include "pmus.hpp"
 
 #include <countersign/known_work.hpp>
@@ -11,11 +12,11 @@
 namespace countersign {
 
 [[nodiscard]] inline Obstacle no_pmu(const std::string& tool) {
-    return {tool + " finds no PMU on this machine", "use -b simulator, or give a virtual machine a virtual PMU"};
+    return simulate_instead(tool + " finds no PMU on this machine", "give a virtual machine a virtual PMU");
 }
 
 [[nodiscard]] inline Obstacle dead_counters(const std::string& tool) {
-    return {tool + "'s counters read 0 for work that must count, as in some virtual machines", "use -b simulator"};
+    return simulate_instead(tool + "'s counters read 0 for work that must count, as in some virtual machines");
 }
 
 /// What a tool wrote to an event-select register and its extra one, without the privilege, interrupt and enable bits.
@@ -37,16 +38,15 @@ public:
 
     /// Why `tool`'s counts so far are too low, or nothing if the PMU was theirs throughout.
     [[nodiscard]] std::optional<Obstacle> objection(const std::string& tool) const {
-        const std::string remedy = "stop other users of the PMU, or use -b perf_event, which scales";
         const std::optional<Tally> tally = tally_of(event_);
+        if (tally && tally->running_share() == 1) return std::nullopt;
+        const std::string remedy =
+            "stop other users of the PMU, or use " + option_for(Role::hardware) + ", which scales";
         if (!tally) return Obstacle{"no counter was free to check that " + tool + "'s were not multiplexed", remedy};
-        const auto [count, enabled_ns, running_ns] = *tally;
-        if (running_ns >= enabled_ns) return std::nullopt;
-        return Obstacle{
-            "the counters were multiplexed and ran for " +
-                std::to_string(std::lround(100.0 * static_cast<double>(running_ns) / static_cast<double>(enabled_ns))) +
-                "% of the time, which " + tool + " does not correct for",
-            remedy};
+        return Obstacle{"the counters were multiplexed and ran for " +
+                            std::to_string(std::lround(100 * tally->running_share())) + "% of the time, which " + tool +
+                            " does not correct for",
+                        remedy};
     }
 
 private:

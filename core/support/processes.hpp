@@ -1,24 +1,22 @@
 #pragma once
 
-#include <cctype>
-#include <filesystem>
-#include <fstream>
+#include <countersign/export.h>
+
+#include <functional>
+#include <map>
 #include <string>
+#include <vector>
 
 namespace countersign {
 
+/// Our environment with `changes` on top, as "NAME=VALUE" entries.
+[[nodiscard]] COUNTERSIGN_API std::vector<std::string> environment_with(
+    const std::map<std::string, std::string>& changes);
+/// `words` as `exec` takes them, ending in a null.
+[[nodiscard]] COUNTERSIGN_API std::vector<char*> pointers_to(const std::vector<std::string>& words);
+
 /// Whether any process has an entry that `matches` in its `list`: "cmdline" or "environ". It reads all of /proc.
-template <class Predicate>
-[[nodiscard]] bool any_process_has(const char* list, Predicate matches) {
-    std::error_code ignored;
-    for (std::filesystem::directory_iterator process{"/proc", ignored}, end; process != end;
-         process.increment(ignored)) {
-        if (std::isdigit(process->path().filename().string().front()) == 0) continue;
-        std::ifstream entries{process->path() / list};
-        for (std::string entry; std::getline(entries, entry, '\0');)
-            if (matches(entry)) return true;
-    }
-    return false;
-}
+[[nodiscard]] COUNTERSIGN_API bool any_process_has(const char* list,
+                                                   const std::function<bool(const std::string&)>& matches);
 
 }  // namespace countersign

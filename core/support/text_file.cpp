@@ -21,7 +21,7 @@ std::string decoded_utf16(std::string bytes, const std::string& path) {
     std::size_t room = text.size();
     iconv(converter, &from, &unread, &to, &room);
     iconv_close(converter);
-    if (unread > 0) throw Error{path + " begins as UTF-16 but is damaged; save it again, as UTF-8"};
+    if (unread > 0) throw Error{path + " begins as UTF-16 but is damaged", "save it again, as UTF-8"};
     text.resize(text.size() - room);
     return text;
 }

@@ -21,10 +21,10 @@ inline void require_descriptors_for_valgrind() {
     rlimit limit{};
     ::getrlimit(RLIMIT_NOFILE, &limit);
     if (limit.rlim_max < fewest)
-        throw Error{Obstacle{"a simulation keeps " + std::to_string(kept_by_valgrind) +
-                                 " descriptors for itself, and only " + std::to_string(limit.rlim_max) + " are allowed",
-                             "raise `ulimit -n` to " + std::to_string(kept_by_valgrind) +
-                                 " more than the program needs, and at least " + std::to_string(fewest)}};
+        throw Error{"a simulation keeps " + std::to_string(kept_by_valgrind) + " descriptors for itself, and only " +
+                        std::to_string(limit.rlim_max) + " are allowed",
+                    "raise `ulimit -n` to " + std::to_string(kept_by_valgrind) +
+                        " more than the program needs, and at least " + std::to_string(fewest)};
 }
 
 /// If `line` of Valgrind's log says that it gave up: that line, and the next one of `log`, which has the detail.

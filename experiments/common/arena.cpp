@@ -20,8 +20,9 @@ Arena::Arena(std::size_t bytes, std::size_t alignment_bytes) {
     std::size_t mapped_bytes = bytes + alignment_bytes;
     void* start = ::mmap(nullptr, mapped_bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (start == MAP_FAILED) {
-        throw Error{"cannot map " + std::to_string(mapped_bytes >> 20) +
-                    " MiB: " + std::generic_category().message(errno) + "; ask for a smaller size with --param"};
+        throw Error{
+            "cannot map " + std::to_string(mapped_bytes >> 20) + " MiB: " + std::generic_category().message(errno),
+            "ask for a smaller size with --param"};
     }
     mapping_ = {static_cast<std::byte*>(start), mapped_bytes};
     start_ = static_cast<std::byte*>(std::align(alignment_bytes, bytes, start, mapped_bytes));

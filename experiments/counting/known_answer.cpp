@@ -83,10 +83,10 @@ void expect_counts(KernelOutput& output, const std::string& region, bool stores,
 
 KernelOutput run_known_answer(const KernelInput& input) {
     if (input.simulated_pages == Pages::scattered)
-        throw Error{"scattered pages add conflict misses that cannot be worked out; use --pages contiguous"};
+        throw Error{"scattered pages add conflict misses that cannot be worked out", "use --pages contiguous"};
     const Caches& caches = input.caches;
     if (!caches.l1d || !caches.l2 || !caches.llc)
-        throw Error{"the system does not state all three cache sizes; run `countersign probe --save` first"};
+        throw Error{"the system does not state all three cache sizes", "run `countersign probe --save` first"};
     const std::array<std::size_t, 3> sizes{caches.l1d->size_bytes, caches.l2->size_bytes, caches.llc->size_bytes};
     const std::size_t line_bytes = std::max({caches.l1d->line_bytes, caches.l2->line_bytes, caches.llc->line_bytes});
 

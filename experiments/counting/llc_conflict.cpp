@@ -76,7 +76,7 @@ private:
         counters_.reset();
         walk(arena_.data(), lines, stride_bytes_, passes);
         const Value misses = counters_.read()[event_];
-        if (!misses.value) throw Error{Obstacle{event_ + " was not counted: " + misses.reason, misses.remedy}};
+        if (!misses.value) throw Error{event_ + " was not counted: " + misses.reason, misses.remedy};
         quality_ = std::max(quality_, misses.quality);
         return *misses.value;
     }
@@ -140,7 +140,7 @@ std::vector<std::string> limits_of_hardware() {
 
 KernelOutput run_llc_conflict(const KernelInput& input) {
     if (input.events.size() != 1)
-        throw Error{"llc-conflict searches with one event; name one with -e, such as llc.misses"};
+        throw Error{"llc-conflict searches with one event", "name one with -e, such as llc.misses"};
     ConflictSearch search{input};
     const std::optional<std::size_t> lines = search.smallest_missing_count();
 

@@ -13,9 +13,8 @@ namespace {
 void run_kernel(const std::vector<std::string>& words) {
     constexpr std::size_t first_parameter = 6;
     if (words.size() < first_parameter)
-        throw Error{
-            "usage: countersign-kernel RESULT PLUGIN KERNEL EVENTS CACHES PAGES [NAME=VALUE...]; "
-            "`countersign run` starts this program"};
+        throw Error{"usage: countersign-kernel RESULT PLUGIN KERNEL EVENTS CACHES PAGES [NAME=VALUE...]",
+                    "`countersign run` starts this program"};
     KernelInput input;
     input.events = split(words[3], '\n');
     input.caches = parse_caches(words[4]);

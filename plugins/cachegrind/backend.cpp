@@ -11,7 +11,9 @@ public:
     [[nodiscard]] std::string_view summary() const noexcept override {
         return "Valgrind's own cache model; a second opinion that needs no PMU";
     }
-    [[nodiscard]] Traits traits() const override { return {.simulates = true, .counts_commands = true}; }
+    [[nodiscard]] Traits traits() const override {
+        return {.simulates = true, .counts_commands = true, .default_pages = Pages::contiguous};
+    }
 
     [[nodiscard]] std::optional<Obstacle> why_unavailable() const override {
         if (!cachegrind::find_valgrind().empty()) return std::nullopt;

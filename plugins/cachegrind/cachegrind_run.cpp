@@ -34,7 +34,7 @@ public:
     explicit CachegrindRun(const Plan& plan) : counters_{plan.counters}, tallies_(plan.counters.size()) {
         require_descriptors_for_valgrind();
         if (plan.pages != Pages::contiguous)
-            throw Error{Obstacle{"Cachegrind cannot scatter pages", "use --pages contiguous, or -b simulator"}};
+            throw Error{"Cachegrind cannot scatter pages", "use --pages contiguous, or -b simulator"};
         add_cache("l1i", "--I1=", plan.caches.l1i.value());
         add_cache("l1d", "--D1=", plan.caches.l1d.value());
         add_cache("llc", "--LL=", plan.caches.llc.value());
@@ -75,7 +75,7 @@ public:
         }
         const auto is_other_program = [&](const std::string& command) { return !command_.starts_with(command); };
         if (!results.flaw && (results.commands.size() > 1 || std::ranges::any_of(results.commands, is_other_program))) {
-            const std::string& omission = outcome_.settings["cachegrind_omits"] =
+            const std::string& omission = outcome_.settings[setting_key::omitted_by("cachegrind")] =
                 "what a process did before its `exec`";
             outcome_.caveats.push_back("Cachegrind does not count " + omission);
         }
@@ -95,9 +95,8 @@ private:
         const CacheGeometry cache = nearest_possible(wanted);
         if (cache.line_bytes < widest_register_bytes || cache.size_bytes <= cache.line_bytes ||
             cache.size_bytes >= size_limit_bytes)
-            throw Error{
-                Obstacle{"Cachegrind needs " + level + " to have several lines of 32 bytes or more, and under 2G",
-                         "change --cache, or use -b simulator"}};
+            throw Error{"Cachegrind needs " + level + " to have several lines of 32 bytes or more, and under 2G",
+                        "change --cache, or use -b simulator"};
         const std::string ways = std::to_string(cache.ways);
         cache_options_.push_back(option + std::to_string(cache.size_bytes) + ',' + ways + ',' +
                                  std::to_string(cache.line_bytes));

@@ -45,7 +45,7 @@ void check_log(const std::string& path, Results& results) {
         const auto shows = [&](std::string_view sign) { return line.find(sign) != std::string::npos; };
         if (shows("Command: ")) continue;
         if (const std::optional<std::string> failure = valgrind_failure(line, log))
-            throw Error{Obstacle{"Cachegrind stopped: " + *failure, use_simulator}};
+            throw Error{"Cachegrind stopped: " + *failure, use_simulator};
         if (shows("unhandled instruction"))
             results.flaw = Obstacle{"the program used an instruction that Valgrind cannot run, such as AVX-512 or SVE",
                                     "build it with -march=x86-64-v3 or armv8-a rather than -march=native"};
@@ -59,13 +59,13 @@ Results read_results(const std::string& folder, int exit_status) {
         return folder + '/' + std::string{prefix} + pid;
     };
     if (!std::filesystem::exists(folder))
-        throw Error{Obstacle{"Cachegrind's counts in " + folder + " were destroyed while the program ran",
-                             "set TMPDIR to a folder that the program leaves alone"}};
+        throw Error{"Cachegrind's counts in " + folder + " were destroyed while the program ran",
+                    "set TMPDIR to a folder that the program leaves alone"};
     // Only a program that Valgrind started opens a log; a forked child stays silent.
     const std::set<std::string> started = pids_with(log_prefix, folder);
     const std::set<std::string> ended = pids_with(counts_prefix, folder);
     if (started.empty() && exit_status <= 128)
-        throw Error{Obstacle{"Valgrind could not start the program", "see its message above"}};
+        throw Error{"Valgrind could not start the program", "see its message above"};
 
     Results results;
     bool whole = !started.empty();

@@ -16,8 +16,8 @@ std::optional<Obstacle> refusal_of(const std::function<void()>& attempt) {
     try {
         attempt();
         return std::nullopt;
-    } catch (const Refusal& refusal) {
-        return refusal.obstacle;
+    } catch (const Error& refusal) {
+        return refusal.obstacle();
     }
 }
 
@@ -72,8 +72,7 @@ public:
 
     [[nodiscard]] std::unique_ptr<Snapshotter> snapshot(const Plan& plan, Coverage coverage) override {
         if (coverage == Coverage::process)
-            throw Error{
-                Obstacle{"LIKWID counts on one CPU, not a whole process", "mark each thread, or use -b perf_event"}};
+            throw Error{"LIKWID counts on one CPU, not a whole process", "mark each thread, or use -b perf_event"};
         return make_snapshotter(plan, run_folder_, [&] {
             events_.check_alive();
             return setup_for(plan);

@@ -42,7 +42,7 @@ public:
         const Report report = collect();
         if (!report.refusal.empty()) throw Error{report.refusal};
         if (!report.totals && report.preamble_ns == 0 && exit_status == 128 + SIGALRM)
-            throw Error{Obstacle{"LIKWID hung before the program started", "use -b perf_event"}};
+            throw Error{"LIKWID hung before the program started", "use -b perf_event"};
         const Reply reply = report.totals.value_or(Reply{
             .obstacle = Obstacle{"LIKWID ended before it had counted (status " + std::to_string(exit_status) + ")",
                                  "run it again, or use -b perf_event"}});

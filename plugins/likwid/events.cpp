@@ -46,7 +46,7 @@ std::string key_of(const Counter& counter) {
 
 std::vector<std::string> Events::ask(const std::vector<std::string>& question) {
     Reply reply = trials_.ask(question);
-    if (reply.obstacle) throw Refusal{*reply.obstacle};
+    if (reply.obstacle) throw Error{*reply.obstacle};
     return std::move(reply.words);
 }
 
@@ -74,9 +74,8 @@ Encoding Events::programmed_for(const std::string& event) {
 }
 
 Events::Choice Events::choice_by_encoding(const Encoding& encoding, bool may_be_fixed) {
-    if (!encoding.pmu.empty())
-        throw Refusal{{"LIKWID cannot tell a hybrid CPU's core types apart", "use -b perf_event"}};
-    if (encoding.sampled_only) throw Refusal{{"it needs PEBS, which LIKWID does not use", "use -b perf_event"}};
+    if (!encoding.pmu.empty()) throw Error{"LIKWID cannot tell a hybrid CPU's core types apart", "use -b perf_event"};
+    if (encoding.sampled_only) throw Error{"it needs PEBS, which LIKWID does not use", "use -b perf_event"};
     // Only Intel's fixed counters have those names.
     if (may_be_fixed && encoding.fixed && *encoding.fixed < fixed_events.size() &&
         !registers_for(fixed_events.at(*encoding.fixed)).empty())
@@ -94,7 +93,7 @@ Events::Choice Events::choice_by_encoding(const Encoding& encoding, bool may_be_
         return !name.starts_with("PMC") ||
                (!encoding.counters.empty() && std::ranges::count(encoding.counters, std::stoul(name.substr(3))) == 0);
     });
-    if (choice.registers.empty()) throw Refusal{{"LIKWID has no counter for it on this CPU", "use -b perf_event"}};
+    if (choice.registers.empty()) throw Error{"LIKWID has no counter for it on this CPU", "use -b perf_event"};
 
     // LIKWID drops or adds options without a word, so what it programs is checked. Encodings that are only an event and
     // a unit mask all go the same way, and the first stands for the rest.
@@ -102,7 +101,7 @@ Events::Choice Events::choice_by_encoding(const Encoding& encoding, bool may_be_
     if (!is_plain || !takes_plain_encodings_) {
         const Encoding programmed = programmed_for(choice.on(choice.registers.front()));
         if (programmed.config != encoding.config || programmed.config1 != encoding.config1)
-            throw Refusal{{"LIKWID cannot program exactly this encoding", "use -b perf_event"}};
+            throw Error{"LIKWID cannot program exactly this encoding", "use -b perf_event"};
         if (is_plain) takes_plain_encodings_ = true;
     }
     return choice;
@@ -114,8 +113,7 @@ Events::Choice Events::choice_by_name(const std::string& name) {
 
     const std::vector<std::string> parts = split(name, ':');
     if (parts.empty() || !is_likwid_name(parts.front()))
-        throw Refusal{
-            {"LIKWID counts only hardware events that it names or the CPU file encodes", "use -b perf_event"}};
+        throw Error{"LIKWID counts only hardware events that it names or the CPU file encodes", "use -b perf_event"};
     Choice choice{parts.front(), registers_for(parts.front())};
     for (const std::string& part : std::span{parts}.subspan(1)) {
         if (is_likwid_name(part) && std::isdigit(part.back()) != 0)
@@ -124,22 +122,22 @@ Events::Choice Events::choice_by_name(const std::string& name) {
             choice.options += ':' + part;
     }
     if (choice.registers.empty())
-        throw Refusal{{"LIKWID has no such event on this CPU's core counters",
-                       "`likwid-perfctr -e` lists its names; use one that runs on PMC or FIXC counters"}};
+        throw Error{"LIKWID has no such event on this CPU's core counters",
+                    "`likwid-perfctr -e` lists its names; use one that runs on PMC or FIXC counters"};
     return choice;
 }
 
 Events::Choice Events::choice_for(const Counter& counter) {
     if (counter.privilege == Privilege::kernel)
-        throw Refusal{{"LIKWID cannot count the kernel alone", "use --kernel, or -b perf_event"}};
+        throw Error{"LIKWID cannot count the kernel alone", "use --kernel, or -b perf_event"};
     const bool has_kernel = counter.privilege == Privilege::user_and_kernel;
     // Through perf_event, LIKWID ignores KERNEL on a fixed counter.
     const bool may_be_fixed = !has_kernel || scope() == Scope::cpu;
     Choice choice =
         counter.encoding ? choice_by_encoding(*counter.encoding, may_be_fixed) : choice_by_name(counter.name);
     if (!may_be_fixed && choice.registers.front().starts_with("FIXC"))
-        throw Refusal{{"a LIKWID that is built for perf_event leaves the kernel out of its fixed counters",
-                       "use the event's portable name, or -b perf_event"}};
+        throw Error{"a LIKWID that is built for perf_event leaves the kernel out of its fixed counters",
+                    "use the event's portable name, or -b perf_event"};
     if (has_kernel) choice.options += ":KERNEL";
     return choice;
 }
@@ -163,8 +161,8 @@ std::vector<std::string> Events::assign(std::span<const Counter> counters) {
             return taken.try_emplace(counter, choice.on(counter)).first->second == choice.on(counter);
         });
         if (place == choice.registers.end() || !extra_free)
-            throw Refusal{
-                {"LIKWID has no counter left for " + counters[index].name, "count fewer events, or use --passes"}};
+            throw Error{"LIKWID has no counter left for " + counters[index].name,
+                        "count fewer events, or use --passes"};
         events[index] = choice.on(*place);
     }
     return events;
@@ -177,8 +175,8 @@ Scope Events::scope() {
 
 void Events::check_alive() {
     const Counter instructions{.name = "instructions"};
-    if (first_known(basic_events.at(instructions.name)).registers.empty()) throw Refusal{no_pmu("LIKWID")};
-    if (!silent_among({&instructions, 1}).empty()) throw Refusal{dead_counters("LIKWID")};
+    if (first_known(basic_events.at(instructions.name)).registers.empty()) throw Error{no_pmu("LIKWID")};
+    if (!silent_among({&instructions, 1}).empty()) throw Error{dead_counters("LIKWID")};
 }
 
 std::vector<std::size_t> Events::silent_among(std::span<const Counter> counters) {

@@ -12,7 +12,7 @@ namespace countersign::likwid {
 [[nodiscard]] std::string key_of(const Counter& counter);
 
 /// Turns counters into LIKWID's "EVENT:COUNTER[:OPTION...]", asking LIKWID itself in throwaway processes.
-/// Failures are thrown as Refusal.
+/// Failures are thrown as Error.
 class Events {
 public:
     /// One per counter, each on a register of its own.

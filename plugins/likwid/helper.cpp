@@ -63,7 +63,7 @@ Words silent_among(std::span<const std::string> events, int cpu) {
     do_known_work();
     const bool readable = counters->sample(0);
     close_perfmon();
-    if (!readable) throw Refusal{unreadable_counters()};
+    if (!readable) throw Error{unreadable_counters()};
     Words silent;
     for (std::size_t i = 0; i < events.size(); ++i)
         if (const auto& [tally, gaps] = counters->totals(0)[i];
@@ -90,8 +90,8 @@ void require_all_fixed_counters() {
     if (uses_perf_event()) return;
     const std::string hidden = "FIXC" + std::to_string(get_cpuInfo()->perf_num_fixed_ctr);
     if (counters_for("TOPDOWN_SLOTS").ends_with(hidden))
-        throw Refusal{{"LIKWID would start the wrong counters, because this machine lacks its fixed counter " + hidden,
-                       "use -b perf_event, or a LIKWID that is built for perf_event"}};
+        throw Error{"LIKWID would start the wrong counters, because this machine lacks its fixed counter " + hidden,
+                    "use -b perf_event, or a LIKWID that is built for perf_event"};
 }
 
 Words place(std::span<const std::string> names) {

@@ -1,5 +1,6 @@
 #include "perfmon.hpp"
 
+#include "support/default_backends.hpp"
 #include "support/helper_process.hpp"
 #include "support/text.hpp"
 
@@ -55,14 +56,14 @@ void choose_access_mode(int cpu) {
     if (uses_perf_event()) return;
     const int error = open_registers(cpu) ? 0 : errno;
     if (error == 0) return HPMmode(ACCESSMODE_DIRECT);
-    if (error == EMFILE) throw Refusal{{"LIKWID has run out of descriptors", "raise `ulimit -n`"}};
+    if (error == EMFILE) throw Error{"LIKWID has run out of descriptors", "raise `ulimit -n`"};
     if (error != EACCES && error != EPERM)
-        throw Refusal{{"LIKWID needs /dev/cpu/N/msr, which this machine lacks",
-                       "run `modprobe msr` as root on a machine with a PMU, or use -b simulator"}};
+        throw Error{or_simulate("LIKWID needs /dev/cpu/N/msr, which this machine lacks",
+                                "run `modprobe msr` as root on a machine with a PMU")};
     const Likwid_Configuration* configuration = get_configuration();
     if (configuration == nullptr || !is_privileged(configuration->daemonPath))
-        throw Refusal{{"LIKWID may not open /dev/cpu/N/msr",
-                       "run as root, make likwid-accessD setuid root or give it CAP_SYS_RAWIO, or use -b perf_event"}};
+        throw Error{"LIKWID may not open /dev/cpu/N/msr",
+                    "run as root, make likwid-accessD setuid root or give it CAP_SYS_RAWIO, or use -b perf_event"};
     HPMmode(ACCESSMODE_DAEMON);
 }
 
@@ -96,8 +97,8 @@ std::vector<Descriptor> claim_cpus(std::span<const int> cpus) {
     std::vector<Descriptor> claims;
     for (const int cpu : cpus)
         if (::flock(claims.emplace_back(open_registers(cpu)).get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-            throw Refusal{{"another run has LIKWID's counters on CPU " + std::to_string(cpu),
-                           "wait for it, give each run its own CPUs with `taskset`, or use -b perf_event"}};
+            throw Error{"another run has LIKWID's counters on CPU " + std::to_string(cpu),
+                        "wait for it, give each run its own CPUs with `taskset`, or use -b perf_event"};
     for (const Descriptor& registers : claims) clear_stopped_counters(registers);
     return claims;
 }
@@ -120,8 +121,8 @@ void open_perfmon(std::span<const int> cpus) {
     ::pthread_sigmask(SIG_SETMASK, &mask, nullptr);
     guard.opener = 0;
     if (status != 0)
-        throw Refusal{{"LIKWID cannot reach this CPU's counters (code " + std::to_string(status) + ")",
-                       "check `ulimit -n` and what `likwid-perfctr -i` says, or use -b perf_event"}};
+        throw Error{"LIKWID cannot reach this CPU's counters (code " + std::to_string(status) + ")",
+                    "check `ulimit -n` and what `likwid-perfctr -i` says, or use -b perf_event"};
 }
 
 void close_perfmon() { perfmon_finalize(); }
@@ -136,15 +137,15 @@ EventSet::EventSet(std::span<const std::string> events) : events_{events.begin()
     // An event that it cannot place stays in the set, as NaN.
     for (std::size_t i = 0; i < events.size(); ++i)
         if (group_ < 0 || std::isnan(perfmon_getResult(group_, places_[i], 0)))
-            throw Refusal{{"LIKWID cannot program " + events[i] + ", perhaps because that counter is in use",
-                           "set LIKWID_FORCE=1 to overwrite it, or stop other users of the PMU and the NMI watchdog"}};
+            throw Error{"LIKWID cannot program " + events[i] + ", perhaps because that counter is in use",
+                        "set LIKWID_FORCE=1 to overwrite it, or stop other users of the PMU and the NMI watchdog"};
 }
 
 void EventSet::start() const {
     if (perfmon_setupCounters(group_) == 0 && perfmon_startCounters() == 0) return;
-    if (uses_perf_event()) throw Refusal{kernel_refuses("its events")};
-    throw Refusal{{"LIKWID cannot write to the counters' registers",
-                   "turn off kernel lockdown (Secure Boot), or use -b perf_event"}};
+    if (uses_perf_event()) throw Error{kernel_refuses("its events")};
+    throw Error{"LIKWID cannot write to the counters' registers",
+                "turn off kernel lockdown (Secure Boot), or use -b perf_event"};
 }
 
 bool EventSet::sample(int cpu_index) const noexcept { return perfmon_readGroupThreadCounters(group_, cpu_index) == 0; }

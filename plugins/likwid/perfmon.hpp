@@ -16,17 +16,17 @@ namespace countersign::likwid {
 [[nodiscard]] Obstacle kernel_refuses(const std::string& what);
 /// Empty, with the reason in `errno`, if the CPU's registers cannot be opened.
 [[nodiscard]] Descriptor open_registers(int cpu);
-/// Keeps other countersign processes off these CPUs' counters while the result lives, or throws Refusal. LIKWID's own
+/// Keeps other countersign processes off these CPUs' counters while the result lives, or throws Error. LIKWID's own
 /// check misses the fixed counters, and a second user would set those to zero.
 [[nodiscard]] std::vector<Descriptor> claim_cpus(std::span<const int> cpus);
 /// The first call sleeps for a second.
 void calibrate_clock();
-/// Opens LIKWID's access to the counters of `cpus`, or throws Refusal. The first call calibrates the clock, and forks.
+/// Opens LIKWID's access to the counters of `cpus`, or throws Error. The first call calibrates the clock, and forks.
 void open_perfmon(std::span<const int> cpus);
 /// Clears the counters that were programmed.
 void close_perfmon();
 
-/// An event set of LIKWID's perfmon module, the layer that its markers call. Failures are thrown as Refusal.
+/// An event set of LIKWID's perfmon module, the layer that its markers call. Failures are thrown as Error.
 class EventSet {
 public:
     /// Each is "EVENT:COUNTER[:OPTION...]", and may be repeated. Nothing is programmed yet.

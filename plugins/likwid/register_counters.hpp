@@ -14,7 +14,7 @@ namespace countersign::likwid {
 /// Counts whatever runs on `cpus`, in their registers. LIKWID must be open on those CPUs for as long as this lives.
 class RegisterCounters final : public RunningCounters {
 public:
-    /// Programs `set` and starts it from zero, or throws Refusal. `on_wrap` is given the index of an event whose
+    /// Programs `set` and starts it from zero, or throws Error. `on_wrap` is given the index of an event whose
     /// overflow flag a sample has cleared, and which no other process will therefore see.
     RegisterCounters(EventSet set, std::span<const int> cpus, std::function<void(std::size_t)> on_wrap = {});
 

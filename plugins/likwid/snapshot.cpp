@@ -93,17 +93,17 @@ std::shared_ptr<Session> current_session(const std::string& folder, const std::f
         std::weak_ptr<Session> current;
         /// Counters that `stat` set up stay with the process, and so does a refusal.
         std::shared_ptr<Session> kept;
-        std::string refusal;
+        std::optional<Error> refusal;
     };
     static State& state = *new State;
     const std::scoped_lock lock{state.mutex};
-    if (!state.refusal.empty()) throw Error{state.refusal};
+    if (state.refusal) throw Error{*state.refusal};
     std::shared_ptr<Session> session = state.current.lock();
     if (session) return session;
     try {
         state.current = session = std::make_shared<Session>(folder.empty() ? own_setup() : Setup::load(folder), folder);
     } catch (const Error& error) {
-        if (!folder.empty()) state.refusal = error.what();
+        if (!folder.empty()) state.refusal = error;
         throw;
     }
     if (!folder.empty()) state.kept = session;
@@ -172,16 +172,20 @@ public:
         return loss_ == Loss::none;
     }
 
-    [[nodiscard]] std::string why_lost() const override {
-        if (loss_ == Loss::unreadable) return {};
-        if (loss_ == Loss::gap) return gap_in_count().text();
-        return std::string{"LIKWID counts by CPU, and "} +
-               (loss_ == Loss::moved ? "this thread moved to another" : "another thread used this one's meanwhile") +
-               "; use at most one pinned thread per CPU, or -b perf_event";
-    }
+    [[nodiscard]] std::string why_lost() const override { return loss().reason; }
+    [[nodiscard]] std::string remedy_for_loss() const override { return loss().remedy; }
 
 private:
     enum class Loss : std::uint8_t { none, unreadable, moved, shared, gap };
+
+    [[nodiscard]] Obstacle loss() const {
+        if (loss_ == Loss::unreadable) return {};
+        if (loss_ == Loss::gap) return gap_in_count();
+        return {
+            std::string{"LIKWID counts by CPU, and "} +
+                (loss_ == Loss::moved ? "this thread moved to another" : "another thread used this one's meanwhile"),
+            "use at most one pinned thread per CPU, or -b perf_event"};
+    }
 
     std::shared_ptr<Session> session_;
     std::vector<std::size_t> events_;

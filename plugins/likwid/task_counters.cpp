@@ -18,8 +18,8 @@ namespace {
 
 Descriptor opened_or_refused(Descriptor descriptor) {
     if (descriptor) return descriptor;
-    throw Refusal{{std::string{"cannot follow LIKWID's events: "} + std::strerror(errno),
-                   errno == EMFILE ? "raise `ulimit -n`" : "use -b perf_event"}};
+    throw Error{std::string{"cannot follow LIKWID's events: "} + std::strerror(errno),
+                errno == EMFILE ? "raise `ulimit -n`" : "use -b perf_event"};
 }
 
 /// Has LIKWID open `set`, and gives a copy of each descriptor under its number.
@@ -84,7 +84,7 @@ TaskCounters::TaskCounters(std::span<const std::string> events, std::span<const 
             for (std::size_t event = 0; event < events.size(); ++event) {
                 if (places_[event] < std::ssize(cpus_[cpu].events)) continue;
                 Descriptor& counter = opened[static_cast<int>(set.increase(event, cpu)) - 1];
-                if (!counter) throw Refusal{kernel_refuses(events[event])};
+                if (!counter) throw Error{kernel_refuses(events[event])};
                 Descriptor companion = open_timer(task, cpus[cpu], counter.get());
                 cpus_[cpu].events.push_back({std::move(counter), std::move(companion)});
             }

@@ -19,7 +19,7 @@ inline constexpr const char* task_variable = "LIKWID_PERF_PID";
 /// therefore taken over and read through a companion in its group, which has the times and needs no counter.
 class TaskCounters final : public RunningCounters {
 public:
-    /// `task` is 0 for the calling thread. Opens LIKWID and closes it again. Throws Refusal.
+    /// `task` is 0 for the calling thread. Opens LIKWID and closes it again. Throws Error.
     TaskCounters(std::span<const std::string> events, std::span<const int> cpus, pid_t task);
 
     [[nodiscard]] bool sample(int cpu_index) noexcept override;

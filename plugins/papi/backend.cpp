@@ -30,9 +30,8 @@ std::string privilege_of(std::span<const Counter> counters) {
     const Privilege privilege = counters.front().privilege;
     for (const Counter& counter : counters)
         if (counter.privilege != privilege && event_name(counter).starts_with("PAPI_"))
-            throw Error{
-                Obstacle{"PAPI counts a preset such as " + counter.name + " in the same code as the first event",
-                         "give all events the same privilege level"}};
+            throw Error{"PAPI counts a preset such as " + counter.name + " in the same code as the first event",
+                        "give all events the same privilege level"};
     return std::string{name_of(privilege)};
 }
 
@@ -138,11 +137,9 @@ public:
 
     [[nodiscard]] std::unique_ptr<Snapshotter> snapshot(const Plan& plan, Coverage coverage) override {
         if (coverage == Coverage::process)
-            throw Error{
-                Obstacle{"PAPI counts one thread, not a whole process", "mark each thread, or use -b perf_event"}};
+            throw Error{"PAPI counts one thread, not a whole process", "mark each thread, or use -b perf_event"};
         if (const auto why = why_unavailable()) throw Error{*why};
-        if (is_hybrid())
-            throw Error{Obstacle{"PAPI would miss a region's work on this CPU's small cores", "use -b perf_event"}};
+        if (is_hybrid()) throw Error{"PAPI would miss a region's work on this CPU's small cores", "use -b perf_event"};
         std::ignore = try_events(plan.counters).checked();
         return make_snapshotter(plan);
     }

@@ -1,5 +1,6 @@
 #include "event_set.hpp"
 
+#include "support/default_backends.hpp"
 #include "support/helper_process.hpp"
 #include "support/pmu_checks.hpp"
 
@@ -16,15 +17,17 @@ namespace {
 void require(int code, const std::string& action) {
     if (code == PAPI_OK) return;
     static const std::map<int, std::string> remedies{
-        {PAPI_EPERM,
-         "check kernel.perf_event_paranoid (2 allows user space, 1 the kernel too) and the security policy, or use -b "
-         "simulator"},
+
         {PAPI_ENOEVNT, "`papi_avail` and `papi_native_avail` list PAPI's names for this CPU"},
         {PAPI_EISRUN, "PAPI runs one event set in a thread, so count the same events throughout or use -b perf_event"}};
     const char* text = PAPI_strerror(code);
-    const auto remedy = remedies.find(code);
-    throw Refusal{{"PAPI cannot " + action + ": " + (text != nullptr ? text : "error " + std::to_string(code)),
-                   remedy != remedies.end() ? remedy->second : "use -b perf_event"}};
+    const std::string reason =
+        "PAPI cannot " + action + ": " + (text != nullptr ? text : "error " + std::to_string(code));
+    if (code == PAPI_EPERM)
+        throw Error{or_simulate(
+            reason,
+            "check kernel.perf_event_paranoid (2 allows user space, 1 the kernel too) and the security policy")};
+    throw Error{reason, remedies.contains(code) ? remedies.at(code) : "use -b perf_event"};
 }
 
 int cpu_component() { return std::max(0, PAPI_get_component_index("perf_event")); }
@@ -64,13 +67,14 @@ void initialise() {
     const std::scoped_lock lock{mutex};
     if (initialised_in == ::getpid() && PAPI_is_initialized() != PAPI_NOT_INITED) return;
     if (const int version = PAPI_library_init(PAPI_VER_CURRENT); version != PAPI_VER_CURRENT)
-        throw Refusal{{"PAPI does not start (code " + std::to_string(version) + ")",
-                       "build countersign against the PAPI that is installed"}};
+        throw Error{"PAPI does not start (code " + std::to_string(version) + ")",
+                    "build countersign against the PAPI that is installed"};
     // Kernel thread ids, because a pthread_t is reused as soon as its thread has been joined.
     require(PAPI_thread_init([] { return static_cast<unsigned long>(::gettid()); }), "follow threads");
     if (const PAPI_component_info_t* component = PAPI_get_component_info(cpu_component()); component->disabled != 0)
-        throw Refusal{{std::string{"PAPI finds no CPU counters here ("} + component->disabled_reason + ")",
-                       "use -b simulator, or -b perf_event on a PMU that is newer than PAPI"}};
+        throw Error{
+            simulate_instead(std::string{"PAPI finds no CPU counters here ("} + component->disabled_reason + ")",
+                             "-b perf_event on a PMU that is newer than PAPI")};
     initialised_in = ::getpid();
 }
 
@@ -84,7 +88,7 @@ EventSet::EventSet(Privilege privilege) : handle_{PAPI_NULL}, process_{::getpid(
         (privilege != Privilege::kernel ? PAPI_DOM_USER : 0) | (privilege != Privilege::user ? PAPI_DOM_KERNEL : 0);
     // PAPI checks the domain by opening the instruction counter, which every PMU has.
     const int code = PAPI_set_opt(PAPI_DOMAIN, &option);
-    if (code == PAPI_ENOEVNT) throw Refusal{no_pmu("PAPI")};
+    if (code == PAPI_ENOEVNT) throw Error{no_pmu("PAPI")};
     require(code, "count " + std::string{name_of(privilege)} + " code");
 }
 

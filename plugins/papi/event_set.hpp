@@ -15,10 +15,10 @@ namespace countersign::papi {
 /// The counters' names, in order and each once: a plan may repeat a counter, and an event set may not.
 [[nodiscard]] std::vector<std::string> distinct_names(std::span<const Counter> counters);
 
-/// Initialises the library, once in each process, or throws Refusal.
+/// Initialises the library, once in each process, or throws Error.
 void initialise();
 
-/// Owns a PAPI event set. Failures are thrown as Refusal.
+/// Owns a PAPI event set. Failures are thrown as Error.
 class EventSet {
 public:
     explicit EventSet(Privilege privilege);

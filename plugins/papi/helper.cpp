@@ -40,7 +40,7 @@ Words silent_among(std::span<const std::string> names) {
 }
 
 Words check() {
-    if (!silent_among(std::array{event_name({.name = "instructions"})}).empty()) throw Refusal{dead_counters("PAPI")};
+    if (!silent_among(std::array{event_name({.name = "instructions"})}).empty()) throw Error{dead_counters("PAPI")};
     return {};
 }
 
@@ -58,7 +58,7 @@ Words natives_of(const std::string& name) {
     PAPI_event_info_t info{};
     if (PAPI_event_name_to_code(name.c_str(), &code) != PAPI_OK || PAPI_get_event_info(code, &info) != PAPI_OK ||
         info.count == 0)
-        throw Refusal{{"PAPI has no " + name + " for this CPU"}};
+        throw Error{"PAPI has no " + name + " for this CPU"};
     return {info.name, info.name + info.count};
 }
 
@@ -81,30 +81,25 @@ std::vector<Tally> times_of_open_events() {
     return times;
 }
 
-double share_of(const Tally& times) {
-    return times.running_ns >= times.enabled_ns
-               ? 1
-               : static_cast<double>(times.running_ns) / static_cast<double>(times.enabled_ns);
-}
-
 /// PAPI rounds its factor down to whole percent.
 std::uint64_t unscaled(long long count, const Tally& times) {
     const auto scaled = static_cast<std::uint64_t>(std::max(0LL, count));
-    return share_of(times) == 1 || times.running_ns == 0 ? scaled
-                                                         : scaled * 100 / (times.enabled_ns * 100 / times.running_ns);
+    return times.running_share() == 1 || times.running_ns == 0
+               ? scaled
+               : scaled * 100 / (times.enabled_ns * 100 / times.running_ns);
 }
 
 /// `has_sums` says whether some preset is made of several native events.
 Words totals_of(EventSet& set, bool has_sums) {
     const bool readable = set.read();
     const std::vector<Tally> natives = times_of_open_events();
-    if (!readable || natives.empty()) throw Refusal{{"PAPI cannot read its counters", "use -b perf_event"}};
+    if (!readable || natives.empty()) throw Error{"PAPI cannot read its counters", "use -b perf_event"};
     // Two presets may also share a native event. Where the events cannot be told apart, all get the lowest share.
     const bool is_one_to_one = !has_sums && natives.size() == set.counts().size();
     Words words;
     for (std::size_t i = 0; i < set.counts().size(); ++i) {
-        Tally tally = is_one_to_one ? natives[i] : std::ranges::min(natives, {}, share_of);
-        if (!is_one_to_one || share_of(tally) == 1) tally.count = unscaled(set.counts()[i], tally);
+        Tally tally = is_one_to_one ? natives[i] : std::ranges::min(natives, {}, &Tally::running_share);
+        if (!is_one_to_one || tally.running_share() == 1) tally.count = unscaled(set.counts()[i], tally);
         words.insert(words.end(),
                      {std::to_string(tally.count), std::to_string(tally.enabled_ns), std::to_string(tally.running_ns)});
     }

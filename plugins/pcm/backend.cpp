@@ -23,8 +23,8 @@ public:
     std::vector<Tally> read() override {
         try {
             if (tool_) totals_ = tool_->totals();
-        } catch (const Refusal& refusal) {
-            failure_ = refusal.obstacle;
+        } catch (const Error& refusal) {
+            failure_ = refusal.obstacle();
             tool_.reset();
         }
         return totals_;
@@ -59,10 +59,8 @@ TrialResult count_own_work() {
         do_brief_known_work();
         if (tool.totals().front().count == 0) return {dead_counters("PCM")};
         return {.cpu_model = tool.cpu_model()};
-    } catch (const Refusal& refusal) {
-        return {refusal.obstacle};
-    } catch (const Error& error) {
-        return {Obstacle{error.what()}};
+    } catch (const Error& refusal) {
+        return {refusal.obstacle()};
     }
 }
 

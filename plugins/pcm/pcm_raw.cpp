@@ -1,11 +1,12 @@
 #include "pcm_raw.hpp"
 
+#include "support/default_backends.hpp"
+#include "support/numbers.hpp"
 #include "support/pmu_checks.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <sstream>
 
 namespace countersign::pcm {
@@ -27,7 +28,7 @@ std::string find_pcm_raw() {
     // Debian puts it where only root's PATH leads.
     for (const std::string& folder : split(environment_variable("PATH") + ":/usr/local/sbin:/usr/sbin", ':'))
         if (std::string path = folder + "/pcm-raw"; ::access(path.c_str(), X_OK) == 0) return path;
-    throw Refusal{{"pcm-raw is not installed", "install Intel PCM (Debian's package pcm), or add it to PATH"}};
+    throw Error{"pcm-raw is not installed", "install Intel PCM (Debian's package pcm), or add it to PATH"};
 }
 
 std::vector<std::string> row_names_of(std::span<const Counter> counters) {
@@ -44,8 +45,8 @@ std::uint64_t shared_config1(std::span<const Counter> counters) {
     for (const Counter& counter : counters) {
         if (!counter.encoding || counter.encoding->config1 == 0) continue;
         if (shared != 0 && shared != counter.encoding->config1)
-            throw Refusal{{"PCM can set only one offcore or latency register in a run",
-                           "count " + counter.name + " in a run of its own"}};
+            throw Error{"PCM can set only one offcore or latency register in a run",
+                        "count " + counter.name + " in a run of its own"};
         shared = counter.encoding->config1;
     }
     return shared;
@@ -107,7 +108,7 @@ std::vector<Tally> PcmRaw::totals() {
     take_samples(2);
     std::vector<Tally> tallies;
     for (const std::string& name : row_names_) {
-        if (!totals_.contains(name)) throw Refusal{{"pcm-raw printed no row " + name, use_newer_pcm}};
+        if (!totals_.contains(name)) throw Error{"pcm-raw printed no row " + name, use_newer_pcm};
         tallies.push_back({totals_.at(name)});
     }
     return tallies;
@@ -121,7 +122,7 @@ unsigned PcmRaw::cpu_model() const {
 
 void PcmRaw::take_samples(std::uint64_t count) {
     for (const std::uint64_t wanted = samples_ + count; samples_ < wanted;)
-        if (!take_row(helper_timeout)) throw Refusal{why_ended()};
+        if (!take_row(helper_timeout)) throw Error{why_ended()};
 }
 
 /// A row is "date,time,name,ms,ticks" and one interval's count on each CPU.
@@ -132,11 +133,10 @@ bool PcmRaw::take_row(std::chrono::milliseconds timeout) {
     constexpr std::size_t name_cell = 2;
     constexpr std::size_t first_count_cell = 5;
     for (std::size_t i = first_count_cell; i < cells.size(); ++i) {
-        std::uint64_t count = 0;
-        const char* end = cells[i].data() + cells[i].size();
-        if (std::from_chars(cells[i].data(), end, count).ptr != end)
-            throw Refusal{{"pcm-raw printed '" + printable(cells[i]) + "' in place of a count", "use another backend"}};
-        totals_[cells[name_cell]] += count;
+        const std::optional count = number_in<std::uint64_t>(cells[i]);
+        if (!count)
+            throw Error{"pcm-raw printed '" + printable(cells[i]) + "' in place of a count", "use another backend"};
+        totals_[cells[name_cell]] += *count;
     }
     if (cells.size() > first_count_cell && cells[name_cell] == last_row_name_) ++samples_;
     return true;
@@ -160,8 +160,8 @@ Obstacle PcmRaw::why_ended() {
         return {"this PCM aborts on this processor when it cannot read ACPI's MCFG table",
                 "run as root, or use PCM 202604 or later, or -b perf_event"};
     if (says("Permission denied"))
-        return {"PCM may not open counters",
-                "check kernel.perf_event_paranoid (at most 2) and the security policy, or use -b simulator"};
+        return or_simulate("PCM may not open counters",
+                           "check kernel.perf_event_paranoid (at most 2) and the security policy");
     if (says("Too many open files")) return {"PCM opens a file per event and CPU", "raise `ulimit -n`"};
     for (const std::string& line : split(said, '\n'))
         if (is_error(line)) return {"pcm-raw says \"" + printable(line.substr(0, 200)) + '"', silence.remedy};

@@ -9,7 +9,7 @@ namespace countersign::pcm {
 /// Whether one of the fixed counters, which PCM always programs, serves `counter`.
 [[nodiscard]] bool is_fixed(const Counter& counter);
 
-/// A running `pcm-raw` that follows one process and its later children. Failures are thrown as Refusal.
+/// A running `pcm-raw` that follows one process and its later children. Failures are thrown as Error.
 class PcmRaw {
 public:
     /// Returns once it is counting.

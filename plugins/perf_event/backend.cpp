@@ -2,6 +2,7 @@
 #include "event.hpp"
 #include "sampling.hpp"
 #include "snapshot.hpp"
+#include "support/default_backends.hpp"
 #include "trial.hpp"
 
 #include <countersign/plugin.hpp>
@@ -41,7 +42,7 @@ public:
             if (counter.encoding)
                 return Obstacle{"the kernel has no PMU '" + counter.encoding->pmu + "'",
                                 "use a kernel that knows this CPU's core types (5.13 or later)"};
-            return Obstacle{"the CPU file gives no encoding for it", "add one, or use -b simulator"};
+            return or_simulate("the CPU file gives no encoding for it", "add one");
         }
         if (counter.name == "context_switches" && counter.privilege == Privilege::user)
             return Obstacle{"context switches happen in the kernel, which is excluded, so it would read 0",
@@ -49,8 +50,7 @@ public:
         for (const perf_event_attr& attributes : descriptions)
             if (auto refusal = why_not_opened(attributes)) return refusal;
         if (descriptions.front().type != PERF_TYPE_SOFTWARE && pmu_reads_zero())
-            return Obstacle{"the PMU opens, and reads 0 for work that must count, as in some virtual machines",
-                            "use -b simulator"};
+            return simulate_instead("the PMU opens, and reads 0 for work that must count, as in some virtual machines");
         return std::nullopt;
     }
 

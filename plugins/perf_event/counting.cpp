@@ -101,7 +101,7 @@ private:
                 if (is_other_core_type) continue;
                 const Member& refused = group[open.descriptors.size()];
                 const Obstacle why = error == EMFILE ? room_.shortage() : why_refused(error, refused.attributes, pid);
-                throw Error{"perf_event cannot count '" + counters_[refused.counter].name + "': " + why.text()};
+                throw Error{why.within("perf_event cannot count '" + counters_[refused.counter].name + "'")};
             }
             for (const Member& member : group) {
                 open.continues.push_back(seen[member.counter]);

@@ -1,5 +1,6 @@
 #include "event.hpp"
 
+#include "support/default_backends.hpp"
 #include "support/machine.hpp"
 #include "support/text.hpp"
 
@@ -34,8 +35,8 @@ Obstacle why_denied(int error_number, const perf_event_attr& attributes, pid_t p
     // Levels above 2 are Debian's and Ubuntu's own, and know nothing of CAP_PERFMON.
     const std::string capability = level > 2 ? "SYS_ADMIN" : "PERFMON";
     if (error_number == EPERM && ::prctl(PR_GET_SECCOMP) > 0)
-        return {"permission denied: a seccomp filter blocks perf_event_open, as most containers' do",
-                "start the container with --cap-add " + capability + ", or use -b simulator"};
+        return or_simulate("permission denied: a seccomp filter blocks perf_event_open, as most containers' do",
+                           "start the container with --cap-add " + capability);
     if (level > needed && ::geteuid() != 0)
         return {
             "permission denied: kernel.perf_event_paranoid is " + std::to_string(level) + ", and " +
@@ -45,17 +46,16 @@ Obstacle why_denied(int error_number, const perf_event_attr& attributes, pid_t p
         return {"permission denied: process " + std::to_string(pid) +
                     " belongs to another user or forbids tracing, which no kernel.perf_event_paranoid allows",
                 "run as its owner, or get CAP_PERFMON"};
-    return {"permission denied, although kernel.perf_event_paranoid is " + std::to_string(level),
-            "ask for CAP_" + capability + " or check the security policy, or use -b simulator"};
+    return or_simulate("permission denied, although kernel.perf_event_paranoid is " + std::to_string(level),
+                       "ask for CAP_" + capability + " or check the security policy");
 }
 
 Obstacle why_unsupported() {
     const perf_event_attr cycles = attributes_of({.name = "cycles"}).front();
     if (open_event(cycles, 0, -1))
         return {"this CPU or kernel does not support the event", "check its encoding in the CPU file"};
-    if (under_hypervisor())
-        return {"this virtual machine has no PMU", "use -b simulator, or give the VM a virtual PMU"};
-    return {"the kernel offers no PMU on this machine", "use -b simulator"};
+    if (under_hypervisor()) return simulate_instead("this virtual machine has no PMU", "give the VM a virtual PMU");
+    return simulate_instead("the kernel offers no PMU on this machine");
 }
 
 }  // namespace
@@ -123,7 +123,7 @@ Obstacle why_refused(int error_number, const perf_event_attr& attributes, pid_t 
         case EOPNOTSUPP:
             return why_unsupported();
         case ENOSYS:
-            return {"this kernel or sandbox has no perf_event_open", "use -b simulator"};
+            return simulate_instead("this kernel or sandbox has no perf_event_open");
         case EINVAL:
             return {"the kernel rejects the event's encoding", "check it in the CPU file"};
         case EBUSY:
@@ -133,7 +133,7 @@ Obstacle why_refused(int error_number, const perf_event_attr& attributes, pid_t 
         case ESRCH:
             return {"there is no process " + std::to_string(pid), "check the number with `ps`"};
         default:
-            return {"perf_event_open failed: " + std::generic_category().message(error_number), "use -b simulator"};
+            return simulate_instead("perf_event_open failed: " + std::generic_category().message(error_number));
     }
 }
 

@@ -12,7 +12,7 @@ std::vector<Member> members_for(const Counter& counter, std::size_t index) {
     for (const perf_event_attr& attributes : attributes_of(counter))
         members.emplace_back(Member{index, attributes}).attributes.read_format |= PERF_FORMAT_GROUP;
     if (members.empty())
-        throw Error{"perf_event does not know '" + counter.name + "'; `countersign list events` shows what it does"};
+        throw Error{"perf_event does not know '" + counter.name + "'", "`countersign list events` shows what it does"};
     return members;
 }
 

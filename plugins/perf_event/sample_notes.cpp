@@ -35,10 +35,11 @@ void describe_samples(Outcome& outcome, const Plan& plan, const SampleLog::Total
             outcome.caveats.push_back("samples cover only " + std::to_string(std::lround(100 * sampled / counted)) +
                                       "% of " + event.name + ", so its sites add up to less than its total");
     }
-    outcome.settings = {{"period", joined(period_texts, ", ")},
-                        {"samples", std::to_string(std::reduce(totals.samples.begin(), totals.samples.end()))},
-                        {"lost_samples", std::to_string(totals.lost)},
-                        {"skid", skidding.empty() ? "none" : "possible for " + joined(skidding, ", ")}};
+    outcome.settings = {
+        {setting_key::period, joined(period_texts, ", ")},
+        {setting_key::samples, std::to_string(std::reduce(totals.samples.begin(), totals.samples.end()))},
+        {setting_key::lost_samples, std::to_string(totals.lost)},
+        {setting_key::skid, skidding.empty() ? "none" : "possible for " + joined(skidding, ", ")}};
     if (totals.lost > 0) outcome.caveats.push_back(std::to_string(totals.lost) + " samples were lost; raise --period");
     if (!totals.throttled.empty())
         outcome.caveats.emplace_back("the kernel throttled sampling, so busy phases have too few; raise --period");

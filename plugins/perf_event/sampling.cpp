@@ -5,6 +5,7 @@
 #include "groups.hpp"
 #include "sample_notes.hpp"
 #include "sample_ring.hpp"
+#include "support/default_backends.hpp"
 
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -28,10 +29,8 @@ std::uint64_t default_period(const std::string& event) {
 
 /// By counter. One that several events share gets the longest.
 std::vector<std::uint64_t> periods_for(const Plan& plan) {
-    const auto chosen = plan.options.find("period");
-    std::vector<std::uint64_t> periods(plan.counters.size(),
-                                       chosen != plan.options.end() ? std::stoull(chosen->second) : 0);
-    if (chosen != plan.options.end()) return periods;
+    std::vector<std::uint64_t> periods(plan.counters.size(), plan.period.value_or(0));
+    if (plan.period) return periods;
     for (const PlannedEvent& event : plan.events)
         for (const Term& term : event.terms)
             periods[term.counter] = std::max(periods[term.counter], default_period(event.name));
@@ -85,8 +84,8 @@ public:
         for (const PlannedEvent& event : plan.events)
             if (std::ranges::any_of(event.terms, [](Term term) { return term.sign < 0; }))
                 throw Error{
-                    Obstacle{"'" + event.name + "' is a difference of counters on this CPU, so it cannot be sampled",
-                             "record one of the CPU's native events, or use -b simulator"}};
+                    or_simulate("'" + event.name + "' is a difference of counters on this CPU, so it cannot be sampled",
+                                "record one of the CPU's native events")};
         plain_ = plain_counting_beside(plan);
     }
     PerfSampling(const PerfSampling&) = delete;
@@ -95,7 +94,7 @@ public:
 
     void start(const Target& target) override {
         if (target.kind != Target::Kind::command)
-            throw Error{Obstacle{"only a command can be sampled", "give the program after `--`"}};
+            throw Error{"only a command can be sampled", "give the program after `--`"};
         if (!stop_) throw os_error("cannot start sampling", errno);
         // A task's event opens on an offline CPU too, but only the online ones add to what may be locked.
         const std::vector<int> cpus = online_cpus();
@@ -155,7 +154,7 @@ private:
         attributes.watermark = 1;
         attributes.wakeup_watermark = wakeup_bytes;
         Descriptor event = open_event(attributes, pid, cpu);
-        if (!event) throw Error{"perf_event cannot sample: " + why_refused(errno, attributes, pid).text()};
+        if (!event) throw Error{why_refused(errno, attributes, pid).within("perf_event cannot sample")};
         trackers_.push_back({cpu, std::move(event)});
     }
 
@@ -176,7 +175,7 @@ private:
 
     void open_counter(std::size_t counter, pid_t pid) {
         const std::string& name = plan_.counters[counter].name;
-        Obstacle why{"the kernel does not know it", "use -b simulator"};
+        Obstacle why = simulate_instead("the kernel does not know it");
         const std::size_t before = samplers_.size();
         for (perf_event_attr attributes : attributes_of(plan_.counters[counter])) {
             attributes = prepared_for_sampling(attributes);
@@ -188,11 +187,11 @@ private:
                 Descriptor event = open_most_precise(attributes, pid, trackers_[i].cpu, precision);
                 if (!event) {
                     const int error = errno;
-                    why = error == EOPNOTSUPP ? Obstacle{"this PMU raises no overflow interrupts", "use -b simulator"}
+                    why = error == EOPNOTSUPP ? simulate_instead("this PMU raises no overflow interrupts")
                                               : why_refused(error, attributes, pid);
                     const bool is_other_core_type = error == ENOENT;
                     if (is_other_core_type) continue;
-                    throw Error{"perf_event cannot sample '" + name + "': " + why.text()};
+                    throw Error{why.within("perf_event cannot sample '" + name + "'")};
                 }
                 std::uint64_t id = 0;
                 if (::ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, trackers_[i].event.get()) != 0 ||
@@ -202,7 +201,7 @@ private:
                 samplers_.push_back({counter, i, std::move(event)});
             }
         }
-        if (samplers_.size() == before) throw Error{"perf_event cannot sample '" + name + "': " + why.text()};
+        if (samplers_.size() == before) throw Error{why.within("perf_event cannot sample '" + name + "'")};
     }
 
     void read_until_stopped() {

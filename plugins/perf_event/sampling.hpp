@@ -4,7 +4,7 @@
 
 namespace countersign::perf {
 
-/// Counts a command and takes a sample each time a counter overflows. `Plan::options` may set "period".
+/// Counts a command and takes a sample each time a counter overflows.
 std::unique_ptr<Counting> make_sampling(const Plan& plan);
 
 }  // namespace countersign::perf

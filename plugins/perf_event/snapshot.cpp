@@ -122,7 +122,7 @@ private:
                 const Member& refused = *running.refused();
                 const Obstacle why = error == EMFILE ? descriptor_shortage(plan.counters.size())
                                                      : why_refused(error, refused.attributes, 0);
-                throw Error{"perf_event cannot count '" + plan.counters[refused.counter].name + "': " + why.text()};
+                throw Error{why.within("perf_event cannot count '" + plan.counters[refused.counter].name + "'")};
             }
             if (reads_in_user_space(group)) running.map_pages();
             (has_timers_ && &group == &groups.back() ? timers_ : running_).push_back(std::move(running));
@@ -139,12 +139,12 @@ private:
             running_.clear();
             timers_.clear();
             const std::vector<pid_t> threads = thread_ids_of(::getpid());
-            if (threads.empty()) throw Error{Obstacle{"this process's threads cannot be listed", "mount /proc"}};
+            if (threads.empty()) throw Error{"this process's threads cannot be listed", "mount /proc"};
             for (const pid_t thread : threads) open_thread(plan, groups, thread);
             if (std::ranges::includes(threads, thread_ids_of(::getpid()))) return;
         }
-        throw Error{Obstacle{"the process kept starting threads while its counters were being opened",
-                             "begin the first whole-process measurement before it does"}};
+        throw Error{"the process kept starting threads while its counters were being opened",
+                    "begin the first whole-process measurement before it does"};
     }
 
     std::vector<RunningGroup> running_;

@@ -23,8 +23,8 @@ public:
         auto counts = read_vtune_report(file);
         if (counts.empty()) counts = read_perf_stat(file);
         if (counts.empty())
-            throw Error{path +
-                        " holds no counts; save them with 'vtune -report hw-events -format csv' or with "
+            throw Error{path + " holds no counts",
+                        "save them with 'vtune -report hw-events -format csv' or with "
                         "'perf stat -o FILE' (as text, -x or -j)"};
         return counts;
     }

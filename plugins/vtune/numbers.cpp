@@ -1,11 +1,12 @@
 #include "numbers.hpp"
 
+#include "support/default_backends.hpp"
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace countersign::vtune {
 namespace {
@@ -37,10 +38,7 @@ std::optional<double> read_with(std::string_view text, char decimal_mark) {
     auto plain = ungrouped(text.substr(0, mark), decimal_mark);
     if (!plain || (exponent < text.size() && plain->size() != mark)) return std::nullopt;
     if (mark < text.size()) *plain += (mark < exponent ? "." : "") + std::string{text.substr(mark + (mark < exponent))};
-    double value = 0;
-    const char* const end = plain->data() + plain->size();
-    const auto result = std::from_chars(plain->data(), end, value);
-    return result.ec == std::errc{} && result.ptr == end ? std::optional{value} : std::nullopt;
+    return countersign::number_in(*plain);
 }
 
 }  // namespace

@@ -1,10 +1,11 @@
 #include "perf_core_types.hpp"
 #include "readers.hpp"
+#include "support/default_backends.hpp"
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <map>
 
@@ -141,8 +142,7 @@ std::vector<SavedCount> totals_of(const std::vector<PerfRow>& rows, const SavedT
     }
     // The last interval ends with the run. Its time has a point in every locale.
     if (const std::string end = rows.empty() ? "" : rows.back().interval; !has_duration && !end.empty()) {
-        double seconds = 0;
-        std::from_chars(end.data(), end.data() + end.size(), seconds);
+        const double seconds = countersign::number_in(end).value_or(0);
         counts.push_back({.event = "duration_time", .value = Value::of(std::round(seconds * 1e9), Quality::counted)});
     }
     return counts;

@@ -1,4 +1,5 @@
 #include "perf_row.hpp"
+#include "support/default_backends.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 #include "vtune_rows.hpp"
 
+#include "support/default_backends.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>

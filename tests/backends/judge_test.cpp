@@ -177,7 +177,7 @@ TEST(Judge, SeesPastAMultiplexedEstimateToTwoCountsThatDiffer) {
 TEST(Judge, ExcusesAnOmissionOnlyInTheLowerCount) {
     for (const auto& [setting, expected] : {std::pair{"a_omits", Agreement::not_comparable},
                                             {"b_omits", Agreement::disagree},
-                                            {left_running_setting, Agreement::not_comparable}}) {
+                                            {setting_key::left_running, Agreement::not_comparable}}) {
         countersign::Run run;
         run.readings = {steady("a", 1e5), steady("b", 2e5)};
         run.settings[setting] = "some work";

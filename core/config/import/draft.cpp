@@ -309,8 +309,8 @@ ImportedCpu Draft::finish() {
     for (const CoreType& type : cpu.core_types) result.events += type.events.size();
     if (result.events + result.metrics == 0)
         throw Error{"nothing in the input converts" +
-                    (gaps.empty() ? "" : ": " + gaps.front().subject + ": " + gaps.front().reason) +
-                    "; check the format and the path"};
+                        (gaps.empty() ? "" : ": " + gaps.front().subject + ": " + gaps.front().reason),
+                    "check the format and the path"};
     result.yaml = yaml_text(*this);
     result.gaps = gaps;
     result.notes = notes;

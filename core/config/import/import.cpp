@@ -6,7 +6,7 @@
 namespace countersign {
 
 ImportedCpu import_cpu(const ImportRequest& request, const Catalog& catalog) {
-    if (request.paths.empty()) throw Error{"there is nothing to import; name files or a folder"};
+    if (request.paths.empty()) throw Error{"there is nothing to import", "name files or a folder"};
     ConfigFiles shipped{{install_root() + "/share/countersign"}};
     ConfigFiles all{catalog.folders()};
     importing::Draft draft{request, shipped, all};
@@ -20,7 +20,7 @@ ImportedCpu import_cpu(const ImportRequest& request, const Catalog& catalog) {
     if (draft.cpu.description.empty()) draft.cpu.description = "Imported from " + origin;
     // A file of this name would hide the one that every machine falls back on.
     if (lower_case(draft.cpu.name) == generic_cpu)
-        throw Error{"'generic' is the name of the fallback CPU file; choose another"};
+        throw Error{"'generic' is the name of the fallback CPU file", "choose another"};
     return draft.finish();
 }
 

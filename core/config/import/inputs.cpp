@@ -28,7 +28,7 @@ void collect_files(const fs::path& folder, std::string_view extension, int depth
 
 Record record_of(const nlohmann::json& value, int levels_left, const fs::path& path) {
     if (levels_left == 0)
-        throw Error{path.string() + " is nested more deeply than any event or metric file; check the path"};
+        throw Error{path.string() + " is nested more deeply than any event or metric file", "check the path"};
     if (value.is_string()) return {.text = std::string{trimmed(value.get_ref<const std::string&>())}};
     if (value.is_primitive()) return {.text = value.is_null() ? "" : value.dump()};
     Record record;
@@ -54,7 +54,7 @@ std::vector<InputFile> input_files(std::span<const std::string> paths, std::stri
             collect_files(path, extension, depth, found);
         else
             found.emplace_back(path);
-        if (found.empty()) throw Error{path + " holds no " + std::string{extension} + " file; name one CPU's folder"};
+        if (found.empty()) throw Error{path + " holds no " + std::string{extension} + " file", "name one CPU's folder"};
         std::ranges::sort(found);
         for (const fs::path& file : found)
             if (const fs::path whole = fs::absolute(file).lexically_normal(); seen.insert(whole).second)
@@ -75,8 +75,8 @@ Record read_json(const fs::path& path) {
         return record_of(nlohmann::json::parse(read_text_file(path, largest_input_bytes)), deepest_nesting, path);
     } catch (const nlohmann::json::exception& fault) {
         const std::string_view message = fault.what();
-        throw Error{path.string() + " is not JSON:" + std::string{message.substr(message.find(']') + 1, 200)} +
-                    "; download it again, as the raw file"};
+        throw Error{path.string() + " is not JSON:" + std::string{message.substr(message.find(']') + 1, 200)},
+                    "download it again, as the raw file"};
     }
 }
 

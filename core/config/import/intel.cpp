@@ -41,8 +41,9 @@ IntelProcessor intel_processor(const std::vector<MapRow>& mapfile, const std::ve
         if (event_files(files) == event_files(best.files)) best.patterns.push_back(pattern);
     }
     if (best.patterns.empty())
-        throw Error{"the input holds the files of several CPUs, such as " + *listed.begin() + " and " +
-                    *listed.rbegin() + "; name one CPU's folder or files"};
+        throw Error{
+            "the input holds the files of several CPUs, such as " + *listed.begin() + " and " + *listed.rbegin(),
+            "name one CPU's folder or files"};
     std::erase_if(others, [&](const std::string& pattern) { return std::ranges::count(best.patterns, pattern) > 0; });
     if (!others.empty())
         draft.notes.push_back("not matched, as they have other core types: " + joined(others, ", ") +

@@ -100,9 +100,8 @@ void Draft::add_json_event(const Record& record, const std::string& pmu, const s
     if (is_new || std::tie(first.event, first.umask, first.extra) == std::tie(event.event, event.umask, event.extra))
         return;
     if (*first.place.file != *event.place.file)
-        throw Error{
-            *first.place.file + " and " + *event.place.file + " encode " + event.name +
-            " differently; import one CPU at a time, and keep the vendor's mapfile.csv above a hybrid CPU's files"};
+        throw Error{*first.place.file + " and " + *event.place.file + " encode " + event.name + " differently",
+                    "import one CPU at a time, and keep the vendor's mapfile.csv above a hybrid CPU's files"};
     gaps.push_back({"event '" + event.name + "'", "it stands twice with different encodings, and the first is kept"});
 }
 

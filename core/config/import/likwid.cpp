@@ -119,7 +119,7 @@ void read_likwid(std::span<const std::string> paths, Draft& draft) {
             continue;
         }
         if (!names.insert(lower_case(group.name)).second)
-            throw Error{"the input holds two groups called " + group.name + "; import one CPU's folder at a time"};
+            throw Error{"the input holds two groups called " + group.name, "import one CPU's folder at a time"};
         extend_for_folder(file.path.parent_path().filename(), draft);
         groups.push_back(std::move(group));
     }

@@ -18,7 +18,7 @@ class ProcessorPattern {
 public:
     explicit ProcessorPattern(const std::string& text) {
         if (regcomp(&compiled_, ("^(" + text + ")$").c_str(), REG_EXTENDED | REG_NOSUB) != 0)
-            throw Error{"'" + text + "' in mapfile.csv is no regular expression; correct it"};
+            throw Error{"'" + text + "' in mapfile.csv is no regular expression", "correct it"};
     }
     ProcessorPattern(const ProcessorPattern&) = delete;
     ProcessorPattern& operator=(const ProcessorPattern&) = delete;

@@ -147,8 +147,8 @@ private:
         if (name.starts_with('#')) {
             if (draft_.base != nullptr && draft_.base->constants.contains(lower.substr(1)))
                 return Formula::quoted(lower.substr(1));
-            throw Error{"it uses " + name +
-                        ", which perf asks the machine for; extend a CPU file that has it under 'constants'"};
+            throw Error{"it uses " + name + ", which perf asks the machine for",
+                        "extend a CPU file that has it under 'constants'"};
         }
         // One metric uses another as it is before scaling.
         if (const auto scale = scales_.find(lower_case(own_name(name, metric)));
@@ -225,14 +225,16 @@ std::vector<CpuMatch> perf_matches(const std::vector<MapRow>& mapfile, const std
         if (!is_given(*row)) continue;
         if (row->target != first->target)
             throw Error{"the input holds the files of several CPUs, such as " + first->target.filename().string() +
-                        " and " + row->target.filename().string() + "; name one CPU's folder"};
+                            " and " + row->target.filename().string(),
+                        "name one CPU's folder"};
         own.push_back(row->processors);
     }
     auto matches = matches_of(own, earlier);
     // Another architecture's event numbers would be taken for x86's.
     if (!own.empty() && matches.empty())
         throw Error{"mapfile.csv gives " + first->target.filename().string() + " to '" + own.front() +
-                    "', which is no x86 or Arm processor; import a folder below x86/ or arm64/"};
+                        "', which is no x86 or Arm processor",
+                    "import a folder below x86/ or arm64/"};
     return matches;
 }
 

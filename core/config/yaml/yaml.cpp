@@ -28,7 +28,7 @@ std::string nearest_or_all(std::string_view word, std::span<const std::string_vi
 std::string Place::text() const { return file ? fmt::format("{}:{}", *file, line) : "the command line"; }
 
 Error Place::error(const std::string& reason, const std::string& remedy) const {
-    return Error{Obstacle{file ? text() + ": " + reason : reason, remedy}};
+    return Error{file ? text() + ": " + reason : reason, remedy};
 }
 
 Error Yaml::mistyped(const std::string& wanted) const {

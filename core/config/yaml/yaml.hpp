@@ -21,6 +21,10 @@ struct COUNTERSIGN_API Place {
     [[nodiscard]] std::string text() const;
     /// "FILE:LINE: REASON; REMEDY".
     [[nodiscard]] Error error(const std::string& reason, const std::string& remedy) const;
+    /// `cause`, with this place before it.
+    [[nodiscard]] Error error(const Error& cause) const {
+        return error(cause.obstacle().reason, cause.obstacle().remedy);
+    }
 };
 
 /// A YAML document, or a part of one. Each accessor throws Error, with file and line, if the value is of another kind.

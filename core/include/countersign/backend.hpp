@@ -2,6 +2,7 @@
 
 #include <countersign/plan.hpp>
 #include <countersign/profile.hpp>
+#include <countersign/settings.hpp>
 
 #include <sys/types.h>
 
@@ -47,7 +48,7 @@ struct Outcome {
     std::map<std::size_t, Obstacle> missing;
     /// One-line facts that limit this run.
     std::vector<std::string> caveats;
-    /// Conditions of the measurement, saved in the run: "instruction_set", "period".
+    /// Conditions of the measurement, saved in the run: see `setting_key`.
     std::map<std::string, std::string> settings;
     /// The time that a wrapping backend took before the program began; `elapsed` leaves it out.
     std::uint64_t preamble_ns = 0;
@@ -77,8 +78,9 @@ public:
     virtual ~Snapshotter() = default;
     /// Writes the running totals, one per counter of the plan; false if they are lost. This is the markers' hot path.
     virtual bool read(std::span<Tally> totals) noexcept = 0;
-    /// Why the last read failed, if the backend knows: the reason, then "; " and the remedy.
+    /// Why the last read failed, if the backend knows, and what to do about it.
     [[nodiscard]] virtual std::string why_lost() const { return {}; }
+    [[nodiscard]] virtual std::string remedy_for_loss() const { return {}; }
     /// Whether its counters stay on the PMU, where they may displace those that count the whole command.
     [[nodiscard]] virtual bool is_pinned() const noexcept { return false; }
     /// Like `read`, but any thread may call it, and the times running are current. With it, the core can add to the
@@ -116,6 +118,9 @@ struct Traits {
     bool snapshots = false;
     bool attributes = false;
     bool loads = false;
+
+    /// How a model places pages unless it is told otherwise.
+    Pages default_pages = Pages::scattered;
 };
 
 /// A way to count events. Each ability that a backend lacks throws Error by default.

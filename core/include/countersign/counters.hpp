@@ -66,7 +66,7 @@ private:
 
 // NOLINTBEGIN(readability-redundant-member-init): g++ warns a caller who leaves out a member without an initialiser
 struct CountersOptions {
-    /// Empty for the backend of the `countersign stat` that this program runs under, or else `perf_event`.
+    /// Empty for the backend of the `countersign stat` that this program runs under, or else the default for hardware.
     std::string backend{};
     Coverage coverage = Coverage::thread;
     /// Empty for what that `countersign stat` counts, or else user space only.

@@ -12,9 +12,6 @@ namespace countersign {
 /// The event that a native crosscheck reports: what each tool itself calls LLC misses.
 inline constexpr const char* own_llc_misses_event = "own_llc_misses";
 
-/// A key of `Run::settings`, set if the program left processes running when it ended.
-inline constexpr const char* left_running_setting = "left_running";
-
 /// Where counts differ, a crosscheck goes on for at most this many rounds, to tell a difference from noise.
 inline constexpr std::uint32_t deciding_rounds = 16;
 
@@ -48,7 +45,7 @@ struct Judgement {
 };
 
 /// For each event and region of `run`, a verdict on each set of backends that count the same thing, and then one on
-/// those that do not. A backend that says in the setting "NAME_omits" what it left out is excused for counting less.
+/// those that do not. A backend that says in `setting_key::omitted_by` what it left out is excused for counting less.
 [[nodiscard]] COUNTERSIGN_API Judgement judge(const Run& run, double tolerance);
 
 }  // namespace countersign

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <countersign/export.h>
+#include <countersign/fields.hpp>
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -12,15 +14,31 @@ namespace countersign {
 struct Obstacle {
     std::string reason;
     std::string remedy;
+    /// The remedy is to simulate. A program that counts itself is told how to do that in its own terms.
+    bool simulation_helps = false;
 
     [[nodiscard]] std::string text() const { return remedy.empty() ? reason : reason + "; " + remedy; }
+    /// The same, with `context` and a colon before the reason.
+    [[nodiscard]] Obstacle within(const std::string& context) const {
+        return {context + ": " + reason, remedy, simulation_helps};
+    }
+
+    static constexpr auto fields() {
+        return std::tuple{required_field("reason", &Obstacle::reason), field("remedy", &Obstacle::remedy)};
+    }
 };
 
 /// Every failure of the library. The message names the cause, the place and the remedy.
 class COUNTERSIGN_API Error : public std::runtime_error {
 public:
-    using std::runtime_error::runtime_error;
-    explicit Error(const Obstacle& obstacle) : std::runtime_error{obstacle.text()} {}
+    explicit Error(const Obstacle& obstacle);
+    explicit Error(std::string reason, std::string remedy = {});
+
+    [[nodiscard]] const Obstacle& obstacle() const noexcept { return *obstacle_; }
+
+private:
+    /// Shared, so that copying an exception cannot throw.
+    std::shared_ptr<const Obstacle> obstacle_;
 };
 
 /// The program to measure could not be started.

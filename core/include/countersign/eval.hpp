@@ -15,8 +15,8 @@ struct EvalRequest {
     /// The CPU file of the machine that counted. If empty, this machine's, unless the file's events and core types fit
     /// others better; the run then holds what is the same on all of those.
     std::string cpu;
-    /// Any backend that loads saved counts.
-    std::string backend = "vtune";
+    /// Any backend that loads saved counts; empty for the default.
+    std::string backend;
 };
 
 /// Readings and metrics from saved counts. Each function of a VTune report becomes a region. What the file lacks is

@@ -28,8 +28,8 @@ struct KernelInput {
     /// A parameter that holds a count or a size such as "32M" or "2^19". Throws Error if it is absent or out of range.
     [[nodiscard]] std::uint64_t whole(const std::string& name, std::uint64_t least, std::uint64_t most) const {
         if (!parameters.contains(name))
-            throw Error{"the kernel needs parameter '" + name +
-                        "'; add it under 'parameters:' in the experiment's file"};
+            throw Error{"the kernel needs parameter '" + name + "'",
+                        "add it under 'parameters:' in the experiment's file"};
         std::optional<std::uint64_t> number;
         try {
             const std::string& text = parameters.at(name);
@@ -40,8 +40,8 @@ struct KernelInput {
             number.reset();  // the message below names the parameter too
         }
         if (number && *number >= least && *number <= most) return *number;
-        throw Error{"parameter '" + name + "' cannot be '" + parameters.at(name) + "'; give a whole number from " +
-                    format_size(least) + " to " + format_size(most)};
+        throw Error{"parameter '" + name + "' cannot be '" + parameters.at(name) + "'",
+                    "give a whole number from " + format_size(least) + " to " + format_size(most)};
     }
 };
 

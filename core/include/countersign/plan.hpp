@@ -4,7 +4,6 @@
 #include <countersign/value.hpp>
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -97,13 +96,12 @@ struct Plan {
     /// For simulating backends.
     Caches caches;
     Pages pages = Pages::scattered;
-    /// Settings that only one backend understands, such as a sampling period.
-    std::map<std::string, std::string> options;
+    /// For a backend that samples: one sample per this many events. Empty for a default that suits each event.
+    std::optional<std::uint64_t> period;
 
     static constexpr auto fields() {
         return std::tuple{field("counters", &Plan::counters), field("events", &Plan::events),
-                          field("caches", &Plan::caches), field("pages", &Plan::pages),
-                          field("options", &Plan::options)};
+                          field("caches", &Plan::caches), field("pages", &Plan::pages), field("period", &Plan::period)};
     }
 };
 
@@ -118,6 +116,10 @@ struct Tally {
         enabled_ns += other.enabled_ns;
         running_ns += other.running_ns;
         return *this;
+    }
+    /// The share of its time for which the counter was on the PMU.
+    [[nodiscard]] double running_share() const {
+        return running_ns >= enabled_ns ? 1 : static_cast<double>(running_ns) / static_cast<double>(enabled_ns);
     }
     friend Tally operator-(const Tally& later, const Tally& earlier) {
         return {later.count - earlier.count, later.enabled_ns - earlier.enabled_ns,

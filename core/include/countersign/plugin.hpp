@@ -12,7 +12,7 @@ namespace countersign {
 class Experiment;
 
 /// Raised whenever a type that crosses the plugin boundary changes.
-inline constexpr std::uint32_t plugin_abi = 2;
+inline constexpr std::uint32_t plugin_abi = 3;
 
 /// What a plugin exports as `countersign_plugin`. The loader reads `abi` before it touches anything else.
 struct PluginDescriptor {

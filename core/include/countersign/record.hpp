@@ -5,8 +5,6 @@
 namespace countersign {
 
 struct RecordRequest : StatRequest {
-    /// On a sampling backend, one sample per this many events; empty for a default that suits each event.
-    std::optional<std::uint64_t> period;
     /// Save the source lines around the heaviest sites in the run.
     bool with_source = true;
 };

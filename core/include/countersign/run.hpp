@@ -3,6 +3,7 @@
 #include <countersign/finding.hpp>
 #include <countersign/metric.hpp>
 #include <countersign/plan.hpp>
+#include <countersign/settings.hpp>
 #include <countersign/site.hpp>
 #include <countersign/verdict.hpp>
 
@@ -124,7 +125,7 @@ struct Run : MetricRecipes, AnalysisResults, ExperimentResults {
     int exit_status = 0;
     Machine machine;
     std::optional<Rank> rank;
-    /// Conditions of the measurement, such as why `auto` chose its backend ("backend_choice").
+    /// Conditions of the measurement, as text: see `setting_key`.
     std::map<std::string, std::string> settings;
     std::vector<std::string> caveats;
     std::vector<Reading> readings;
@@ -137,6 +138,10 @@ struct Run : MetricRecipes, AnalysisResults, ExperimentResults {
                                                          const std::optional<std::string>& region = {}) const;
     [[nodiscard]] COUNTERSIGN_API const Metric* metric(std::string_view name,
                                                        const std::optional<std::string>& region = {}) const;
+    /// Empty if the run has no such setting.
+    [[nodiscard]] std::string setting(const std::string& key) const {
+        return settings.contains(key) ? settings.at(key) : "";
+    }
     /// Adds a caveat, unless the run already has it.
     COUNTERSIGN_API void add_caveat(std::string caveat);
 

@@ -16,6 +16,8 @@ struct Selection {
     std::vector<std::string> sets;
     /// "NAME=FORMULA", or the name of a known metric.
     std::vector<std::string> metrics;
+
+    [[nodiscard]] bool empty() const { return events.empty() && sets.empty() && metrics.empty(); }
 };
 
 struct ScheduleRequest {
@@ -32,12 +34,18 @@ struct ScheduleRequest {
 };
 
 struct UncountableEvent {
+    enum class Kind : std::uint8_t {
+        other,
+        /// It opens, and read 0 for work that must cause it.
+        dead,
+        /// Even alone, it finds none of its counters free.
+        no_counter
+    };
     std::string name;
     Obstacle why;
     /// Named in `Selection::events`, rather than needed by a set or a metric.
     bool named = false;
-    /// It opens, and read 0 for work that must cause it.
-    bool dead = false;
+    Kind kind = Kind::other;
 };
 
 /// An event that adds up more counters than can run together, so that passes count it term by term.

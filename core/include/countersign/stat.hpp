@@ -51,7 +51,7 @@ struct Command {
     std::string input_path;
     std::string output_path;
     std::string error_path;
-    /// Without an `input_path`, gives every run the same input. `stat` sees to this itself.
+    /// The library sets this where it repeats the command, to give every run the same input.
     RepeatableInput* input = nullptr;
 };
 
@@ -67,8 +67,6 @@ struct StatRequest : ScheduleRequest {
     bool caches_are_per_rank = false;
     /// Under a simulator, also run the command natively once and report that run's `elapsed`.
     bool time_natively = false;
-    /// Passed to the backend as `Plan::options`.
-    std::map<std::string, std::string> options;
 
     /// Count this running process, or all that runs on these CPUs. A command then only says for how long.
     std::optional<pid_t> pid;
@@ -80,8 +78,10 @@ struct StatRequest : ScheduleRequest {
     std::optional<std::chrono::nanoseconds> interval;
     std::function<void(std::span<const Run>)> on_intervals;
 
-    /// Set to use the backend's attribute ability: called after the command has ended, to name the addresses.
-    std::function<void(Run&, const Plan&, const Profile&)> on_profile;
+    /// Also find the sites and objects behind the counts, as `record` does.
+    bool attributes = false;
+    /// On a sampling backend, one sample per this many events; empty for a default that suits each event.
+    std::optional<std::uint64_t> period;
     /// False to leave the program's markers idle, so that their cost is not in the totals.
     bool regions = true;
     /// This process's place in a parallel job; see `rank_from_environment`.
@@ -101,7 +101,9 @@ public:
 
     [[nodiscard]] const CounterBackend& backend() const { return *backend_; }
     [[nodiscard]] const Schedule& schedule() const { return schedule_; }
-    /// What is known before any run: the machine, the simulated caches, `auto`'s reason and the metrics' recipes.
+    /// Why `auto` chose that backend; empty if the request named it.
+    [[nodiscard]] std::string choice_reason() const { return blank_.setting(setting_key::backend_choice); }
+    /// What is known before any run: the machine, the simulated caches and the metrics' recipes.
     [[nodiscard]] const Run& blank() const { return blank_; }
     /// Runs the command once per pass. The result has no metrics yet: see `combine_repeats` and `compute_metrics`.
     [[nodiscard]] Run once() const;

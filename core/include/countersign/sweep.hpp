@@ -58,7 +58,7 @@ COUNTERSIGN_API void check_experiment_file(const std::string& path, const Contex
 struct SweepProgress {
     std::size_t finished_runs = 0;
     std::size_t total_runs = 0;
-    /// The run that starts now: "tile=32 simulator".
+    /// The run that starts now: its parameters' values and its backend.
     std::string next;
 };
 

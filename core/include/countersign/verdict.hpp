@@ -22,11 +22,16 @@ struct Verdict {
     std::vector<std::string> backends;
     Agreement verdict = Agreement::not_comparable;
     std::string reason;
+    /// They agree though they differ by more than the tolerance.
+    bool within_noise = false;
 
     static constexpr auto fields() {
-        return std::tuple{required_field("event", &Verdict::event), required_field("region", &Verdict::region),
-                          required_field("backends", &Verdict::backends), required_field("verdict", &Verdict::verdict),
-                          field("reason", &Verdict::reason)};
+        return std::tuple{required_field("event", &Verdict::event),
+                          required_field("region", &Verdict::region),
+                          required_field("backends", &Verdict::backends),
+                          required_field("verdict", &Verdict::verdict),
+                          field("reason", &Verdict::reason),
+                          field("within_noise", &Verdict::within_noise)};
     }
 };
 

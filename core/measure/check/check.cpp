@@ -134,7 +134,7 @@ private:
         try {
             if (name_scope_.is_native(event.name)) return;
         } catch (const Error& error) {
-            throw event.place.error(error.what(), "");
+            throw event.place.error(error);
         }
         throw Error{selected.unknown(event)};
     }
@@ -158,7 +158,7 @@ private:
         selected.add_set(set);
         const Schedule schedule = plan_schedule(selected, configs_, {.passes = set.priority.empty()}, IdealBackend{});
         for (const UncountableEvent& event : schedule.uncountable)
-            if (event.why.reason == no_counter_reason)
+            if (event.kind == UncountableEvent::Kind::no_counter)
                 problems_.add(set.place.error(fmt::format("set '{}' cannot be scheduled on CPU '{}': for '{}', {}",
                                                           set.name, cpu_.name, event.name, event.why.reason),
                                               event.why.remedy));

@@ -1,5 +1,7 @@
 #include "checked_backend.hpp"
 
+#include "measure/stat/choice.hpp"
+
 #include <algorithm>
 
 namespace countersign {
@@ -17,7 +19,7 @@ void CheckedBackend::choose_own_event(StatRequest& request, const Context& conte
     request.selection = {.events = {"llc.misses", "llc.load_misses"}};
     const Measurement portable{request, context};
     const std::optional<Counter> own = portable.backend().own_llc_misses();
-    if (!own) throw Error{"backend '" + request.backend + "' has no LLC misses of its own on this CPU"};
+    if (!own) throw BackendError{request.backend, "has no LLC misses of its own on this CPU"};
 
     Reading& event = own_event_.emplace();
     event.encoding = encoding_text({.terms = {{}}}, {.counters = {*own}});
@@ -53,7 +55,7 @@ Run CheckedBackend::once() const {
         for (std::string& caveat : marked.caveats) run.add_caveat(std::move(caveat));
     }
     if (!own_event_) return run;
-    run.settings[name() + "_llc_misses"] = own_event_->event;
+    run.settings[setting_key::own_llc_misses_of(name())] = own_event_->event;
     for (Reading& reading : run.readings) {
         reading.event = own_llc_misses_event;
         reading.encoding = own_event_->encoding;

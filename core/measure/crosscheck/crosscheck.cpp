@@ -1,3 +1,4 @@
+#include "measure/stat/choice.hpp"
 #include "measure/stat/repeatable_input.hpp"
 #include "rounds.hpp"
 #include "support/text.hpp"
@@ -12,10 +13,6 @@
 
 namespace countersign {
 namespace {
-
-bool selects_nothing(const Selection& selection) {
-    return selection.events.empty() && selection.sets.empty() && selection.metrics.empty();
-}
 
 /// In the order given, or else with the kernel's own interface first and the models last.
 std::vector<std::string> candidates_for(const CrosscheckRequest& request, const Context& context,
@@ -45,14 +42,14 @@ StatRequest common_request(const CrosscheckRequest& request, const std::vector<s
                            const Context& context) {
     StatRequest common = request;
     common.passes = common.allow_unknown = true;
-    if (selects_nothing(common.selection))
+    if (common.selection.empty())
         common.selection.events = {"instructions", "l1d.load_misses", "llc.load_misses", "llc.misses"};
     for (const std::string& name : names) {
         const CounterBackend& backend = context.plugins.backend(name);
         if (backend.why_unavailable()) continue;
         if (backend.traits().scope == Scope::cpu && common.command.cpus.empty())
             common.command.cpus = {::sched_getcpu()};
-        if (name == "cachegrind" && !common.pages) common.pages = Pages::contiguous;
+        if (backend.traits().default_pages == Pages::contiguous && !common.pages) common.pages = Pages::contiguous;
     }
     return common;
 }
@@ -63,8 +60,8 @@ void refuse_what_none_counts(const Participants& participants) {
             return std::ranges::count(checked.schedule().uncountable, event.name, &UncountableEvent::name) != 0;
         };
         if (event.named && std::ranges::all_of(participants.backends, lacks_it))
-            throw Error{"no backend can count " + event.name + "; " + participants.backends.front().name() +
-                        " says: " + event.why.text()};
+            throw Error{"no backend can count " + event.name,
+                        participants.backends.front().name() + " says: " + event.why.text()};
     }
 }
 
@@ -85,16 +82,16 @@ Participants participants_for(const CrosscheckRequest& request, RepeatableInput&
             throw;
         } catch (const Error& error) {
             if (named) throw;
-            const std::string_view text = error.what();
-            participants.left_out.push_back(
-                (text.starts_with("backend '") ? "" : "backend '" + name + "' is left out: ") + std::string{text});
+            const bool names_backend = dynamic_cast<const BackendError*>(&error) != nullptr;
+            participants.left_out.push_back((names_backend ? "" : "backend '" + name + "' is left out: ") +
+                                            error.what());
             last_error = error;
         }
     }
     if (named && names.size() < 2)
-        throw Error{"a crosscheck needs two backends or more; name them with -b, or leave -b out"};
+        throw Error{"a crosscheck needs two backends or more", "name them with -b, or leave -b out"};
     if (participants.backends.empty())
-        throw last_error.value_or(Error{"no backend is installed; run `countersign doctor`"});
+        throw last_error.value_or(Error{"no backend is installed", "run `countersign doctor`"});
     if (!request.selection.events.empty()) refuse_what_none_counts(participants);
 
     std::erase_if(participants.backends, [&](const CheckedBackend& checked) {
@@ -104,7 +101,7 @@ Participants participants_for(const CrosscheckRequest& request, RepeatableInput&
         return true;
     });
     if (std::ranges::none_of(participants.backends, &CheckedBackend::counts_anything))
-        throw Error{"no backend can count any of these events here; `countersign doctor` says why"};
+        throw Error{"no backend can count any of these events here", "`countersign doctor` says why"};
     return participants;
 }
 
@@ -141,10 +138,10 @@ void add_metrics(Run& run, const Participants& participants) {
 }  // namespace
 
 Run crosscheck(const CrosscheckRequest& request, const Context& context) {
-    if (request.native && !selects_nothing(request.selection))
-        throw Error{"--native chooses each tool's own event; leave out -e, -s and -M"};
+    if (request.native && !request.selection.empty())
+        throw Error{"--native chooses each tool's own event", "leave out -e, -s and -M"};
     if (request.pid || !request.cpus.empty() || request.interval)
-        throw Error{"a crosscheck repeats a command; it cannot watch a process or CPUs, or give a timeline"};
+        throw Error{"a crosscheck repeats a command", "it cannot watch a process or CPUs, or give a timeline"};
     RepeatableInput input;
     const LeftoverProcesses leftovers;
     Participants participants = participants_for(request, input, leftovers, context);

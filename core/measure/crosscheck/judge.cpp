@@ -1,4 +1,5 @@
 #include "rank_test.hpp"
+#include "support/numbers.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 
@@ -7,7 +8,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace countersign {
 namespace {
@@ -51,10 +51,10 @@ std::string backend_list(const Readings& readings) {
 
 /// "r412e" as "2E.41 (r412e)": vendors' manuals give the event first, and then the unit mask.
 std::string spelled_both_ways(const std::string& encoding) {
-    std::uint64_t config = 0;
-    const char* end = std::from_chars(encoding.data() + 1, encoding.data() + encoding.size(), config, 16).ptr;
-    if (!encoding.starts_with('r') || config > 0xffff || (*end != '\0' && *end != ':')) return encoding;
-    return fmt::format("{:02X}.{:02X} ({})", config & 0xffU, config >> 8U, encoding);
+    const std::string_view raw = std::string_view{encoding}.substr(0, encoding.find(':'));
+    const std::optional config = raw.starts_with('r') ? number_in<std::uint16_t>(raw.substr(1), 16) : std::nullopt;
+    if (!config) return encoding;
+    return fmt::format("{:02X}.{:02X} ({})", *config & 0xffU, *config >> 8U, encoding);
 }
 
 double gap_between(const Reading& low, const Reading& high) {
@@ -110,14 +110,14 @@ private:
     /// A known cause for `low` to be lower than `high` that is no fault of either.
     [[nodiscard]] std::optional<std::string> excuse_for(const Reading& low, const Reading& high) const {
         if (std::max(low.quality, high.quality) == Quality::scaled) return "a multiplexed count is an estimate";
-        if (is_modelled(low) && low.event.starts_with("l1") && settings_.contains("private_caches"))
-            return "the simulator gives each thread an L1 of its own, and Cachegrind has one for all";
-        if (is_modelled(low) && settings_.contains("watches_clock"))
+        if (is_modelled(low) && low.event.starts_with("l1") && settings_.contains(setting_key::private_caches))
+            return "the simulator gives each thread an L1 of its own, and other models have one for all";
+        if (is_modelled(low) && settings_.contains(setting_key::watches_clock))
             return "the program keeps reading the clock, and each model runs it at another speed";
         if (low.region) return std::nullopt;
-        if (settings_.contains(left_running_setting))
+        if (settings_.contains(setting_key::left_running))
             return "the program leaves processes running, which each backend stops counting at another moment";
-        if (const auto omission = settings_.find(low.backend + "_omits"); omission != settings_.end())
+        if (const auto omission = settings_.find(setting_key::omitted_by(low.backend)); omission != settings_.end())
             return "scope differs: " + low.backend + " leaves out " + omission->second;
         return std::nullopt;
     }
@@ -163,6 +163,8 @@ private:
     void compare_values(const Readings& readings, const std::string& note = {}) {
         const Comparison result = compare(readings);
         pronounce(readings, result.agreement, result.reason + note);
+        judgement.verdicts.back().within_noise =
+            result.agreement == Agreement::agree && gap_between(*result.lowest, *result.highest) > tolerance_;
     }
 
     /// A CPU's count includes other tasks, so being higher than the program's own is no fault.

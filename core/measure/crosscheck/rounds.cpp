@@ -25,7 +25,8 @@ public:
                judge(combine_repeats(runs_), request_.tolerance).wants_more_repeats)
             run_round();
         Run run = combine_repeats(std::move(runs_));
-        run.settings["rounds"] = std::to_string(ending_.empty() ? progress_.round : std::max(1U, progress_.round - 1));
+        run.settings[setting_key::rounds] =
+            std::to_string(ending_.empty() ? progress_.round : std::max(1U, progress_.round - 1));
         if (!ending_.empty()) run.add_caveat(ending_);
         run.exit_status = exit_status_;
         refuse_empty_interruption(request_, run);
@@ -63,7 +64,7 @@ private:
         }
         // The search reads all of /proc, so it is kept to the first round and to those that decide a difference.
         if ((progress_.round == 1 || progress_.round > request_.repeats) && leftovers_.exist()) {
-            run.settings[left_running_setting] = "yes";
+            run.settings[setting_key::left_running] = "yes";
             run.add_caveat("the program leaves processes running, and each run may have added more");
         }
         const bool interrupted = is_interrupted(request_);

@@ -73,7 +73,7 @@ std::optional<Obstacle> why_some_are_dead(const CounterBackend& backend, const C
     std::vector<std::string> names;
     Obstacle why;
     for (const UncountableEvent& event : context.catalog.schedule(request, backend).uncountable) {
-        if (!event.dead) continue;
+        if (event.kind != UncountableEvent::Kind::dead) continue;
         names.push_back(event.name);
         why = event.why;
     }
@@ -103,7 +103,7 @@ Diagnosis diagnose(const std::string& backend, const Context& context) {
         std::erase_if(answers, [&](const KnownAnswer& answer) { return lack_of(schedule, answer.event) != nullptr; });
         if (!answers.empty()) check_known_answers(diagnosis, answers, context);
     } catch (const Error& error) {
-        return {.backend = backend, .obstacle = {error.what()}};
+        return {.backend = backend, .obstacle = error.obstacle()};
     }
     return diagnosis;
 }

@@ -1,5 +1,6 @@
 #include "candidate_cpus.hpp"
 #include "config/core_types.hpp"
+#include "support/default_backends.hpp"
 #include "support/text.hpp"
 
 #include <countersign/eval.hpp>
@@ -78,7 +79,9 @@ std::vector<std::string> portable_names_in(const std::vector<SavedCount>& totals
 }  // namespace
 
 Run eval(const EvalRequest& request, const Context& context) {
-    std::vector<SavedCount> counts = context.plugins.backend(request.backend).load(request.path);
+    const std::string default_reader = default_backend(Role::saved_counts);
+    const std::string& backend = request.backend.empty() ? default_reader : request.backend;
+    std::vector<SavedCount> counts = context.plugins.backend(backend).load(request.path);
     const std::set<std::string> assumptions = take_assumptions(counts);
     std::vector<SavedCount> totals;
     std::ranges::copy_if(counts, std::back_inserter(totals), [](const SavedCount& count) { return !count.region; });
@@ -86,17 +89,18 @@ Run eval(const EvalRequest& request, const Context& context) {
         request.cpu.empty() ? candidate_cpus(totals, context.catalog) : CandidateCpus{{request.cpu}};
 
     Selection selection = request.selection;
-    if (selection.events.empty() && selection.sets.empty() && selection.metrics.empty()) {
+    if (selection.empty()) {
         selection.sets = {"default"};
-        const Run trial = evaluate_on(cpus, {.sets = {"vtune"}}, totals, request.backend, context.catalog);
+        // The set of that name has the formulas of the reader's own tool.
+        const Run trial = evaluate_on(cpus, {.sets = {default_reader}}, totals, backend, context.catalog);
         if (std::ranges::any_of(trial.metrics, [](const Metric& metric) { return metric.value.has_value(); }))
-            selection.sets.emplace_back("vtune");
+            selection.sets.emplace_back(default_reader);
     }
     // With only -M, the catalog decides whether the default set is meant, which an added event would rule out.
     if (!selection.events.empty() || !selection.sets.empty())
         std::ranges::move(portable_names_in(totals), std::back_inserter(selection.events));
-    Run run = evaluate_on(cpus, selection, counts, request.backend, context.catalog);
-    run.settings["file"] = request.path;
+    Run run = evaluate_on(cpus, selection, counts, backend, context.catalog);
+    run.settings[setting_key::file] = request.path;
     for (const std::string& assumption : assumptions) run.add_caveat(assumption);
     note_repeated_events(totals, run);
     note_mixed_privileges(totals, run);

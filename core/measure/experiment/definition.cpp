@@ -21,7 +21,7 @@ void checked_at(const Yaml& value, const Check& check) {
     try {
         check();
     } catch (const Error& error) {
-        throw Error{value.place().text() + ": " + error.what()};
+        throw value.place().error(error);
     }
 }
 
@@ -191,9 +191,8 @@ ExperimentDefinition find_experiment(const std::string& name, const Catalog& cat
         }
     }
     const std::string guess = did_you_mean(name, names);
-    throw Error{
-        Obstacle{"there is no experiment '" + name + "'",
-                 guess.empty() ? "see `countersign list experiments`, or give the path of a .yaml file" : guess}};
+    throw Error{"there is no experiment '" + name + "'",
+                guess.empty() ? "see `countersign list experiments`, or give the path of a .yaml file" : guess};
 }
 
 }  // namespace countersign

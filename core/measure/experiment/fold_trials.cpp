@@ -113,7 +113,7 @@ void add_conditions(Run& result, const ExperimentDefinition& definition, const s
             result.settings.insert(run.settings.begin(), run.settings.end());
             for (const std::string& caveat : run.caveats) result.add_caveat(caveat);
         }
-        if (!trial.cpus.empty()) result.settings["pinned_to"] = fmt::to_string(fmt::join(trial.cpus, ","));
+        if (!trial.cpus.empty()) result.settings[setting_key::pinned_to] = fmt::to_string(fmt::join(trial.cpus, ","));
         if (trial.failure == 0) continue;
         if (result.exit_status == 0) result.exit_status = trial.failure;
         const std::string setting = setting_text(swept_part(trial.setting, definition.parameters));
@@ -121,12 +121,12 @@ void add_conditions(Run& result, const ExperimentDefinition& definition, const s
             fmt::format("no result{}: {}", setting.empty() ? "" : " at " + setting, trial.failure_reason));
     }
     if (caches_vary) result.machine.caches = {};
-    result.settings["experiment"] = definition.name;
+    result.settings[setting_key::experiment] = definition.name;
     Setting fixed;
     for (const Parameter& parameter : definition.parameters)
         if (parameter.values.size() == 1) fixed[parameter.name] = parameter.values[0];
-    if (!fixed.empty()) result.settings["parameters"] = setting_text(fixed);
-    if (!definition.baseline.empty()) result.settings["baseline"] = setting_text(definition.baseline);
+    if (!fixed.empty()) result.settings[setting_key::parameters] = setting_text(fixed);
+    if (!definition.baseline.empty()) result.settings[setting_key::baseline] = setting_text(definition.baseline);
 }
 
 void add_counts(Run& result, const ExperimentDefinition& definition, std::vector<Trial>& trials) {

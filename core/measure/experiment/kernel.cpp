@@ -15,7 +15,7 @@ namespace countersign {
 
 Kernel find_kernel(const Plugins& plugins, const std::string& plugin, const std::string& name) {
     const auto make = plugins.descriptor("experiments/" + plugin).make_experiment;
-    if (make == nullptr) throw Error{"plugin '" + plugin + "' holds no experiment; move it out of experiments/"};
+    if (make == nullptr) throw Error{"plugin '" + plugin + "' holds no experiment", "move it out of experiments/"};
     const std::shared_ptr<Experiment> experiment = make();
     std::vector<std::string> names;
     for (Kernel& kernel : experiment->kernels()) {

@@ -14,8 +14,8 @@ std::vector<Setting> all_settings(const std::vector<Parameter>& parameters) {
     std::vector<Setting> settings{{}};
     for (const Parameter& parameter : parameters) {
         if (settings.size() * parameter.values.size() > most_points)
-            throw Error{
-                fmt::format("with '{}' the sweep has over {} points; sweep fewer values", parameter.name, most_points)};
+            throw Error{fmt::format("with '{}' the sweep has over {} points", parameter.name, most_points),
+                        "sweep fewer values"};
         std::vector<Setting> extended;
         for (const Setting& setting : settings)
             for (const std::string& value : parameter.values) extended.emplace_back(setting)[parameter.name] = value;
@@ -31,13 +31,12 @@ Setting swept_part(Setting setting, const std::vector<Parameter>& parameters) {
 }
 
 void check_values(const Parameter& parameter) {
-    if (parameter.values.empty()) throw Error{"parameter '" + parameter.name + "' has no value; give one or more"};
+    if (parameter.values.empty()) throw Error{"parameter '" + parameter.name + "' has no value", "give one or more"};
     std::set<std::string_view> seen;
     for (const std::string& value : parameter.values)
         if (!seen.insert(value).second)
-            throw Error{
-                fmt::format("parameter '{}' has the value '{}' twice; keep one, and use repeats to run it again",
-                            parameter.name, value)};
+            throw Error{fmt::format("parameter '{}' has the value '{}' twice", parameter.name, value),
+                        "keep one, and use repeats to run it again"};
 }
 
 std::string substituted(const std::string& text, const Setting& setting) {
@@ -60,15 +59,15 @@ std::string substituted(const std::string& text, const Setting& setting) {
 
 void ExperimentDefinition::set_parameter(const std::string& assignment) {
     const std::size_t equals = assignment.find('=');
-    if (equals == std::string::npos) throw Error{"parameter '" + assignment + "' has no value; write NAME=VALUE"};
+    if (equals == std::string::npos) throw Error{"parameter '" + assignment + "' has no value", "write NAME=VALUE"};
     const std::string wanted{trimmed(std::string_view{assignment}.substr(0, equals))};
     const auto parameter = std::ranges::find(parameters, wanted, &Parameter::name);
     if (parameter == parameters.end()) {
         std::vector<std::string> names;
         names.reserve(parameters.size());
         for (const Parameter& known : parameters) names.push_back(known.name);
-        throw Error{Obstacle{fmt::format("experiment '{}' has no parameter '{}'", name, wanted),
-                             names.empty() ? "it takes none" : "it takes " + joined(names, ", ")}};
+        throw Error{fmt::format("experiment '{}' has no parameter '{}'", name, wanted),
+                    names.empty() ? "it takes none" : "it takes " + joined(names, ", ")};
     }
     parameter->values = split(std::string_view{assignment}.substr(equals + 1), ',');
     sweep::check_values(*parameter);

@@ -1,5 +1,6 @@
 #include "kernel.hpp"
 #include "parameters.hpp"
+#include "support/default_backends.hpp"
 #include "support/machine.hpp"
 #include "support/text.hpp"
 #include "trial.hpp"
@@ -12,10 +13,6 @@
 namespace countersign {
 namespace sweep {
 namespace {
-
-bool selects_anything(const Selection& selection) {
-    return !selection.events.empty() || !selection.sets.empty() || !selection.metrics.empty();
-}
 
 class TrialPlanner {
 public:
@@ -52,7 +49,7 @@ private:
     [[nodiscard]] StatRequest request_for(const Setting& setting, const std::string& backend) const {
         StatRequest request = measuring_;
         request.backend = backend;
-        if (!selects_anything(request.selection)) request.selection = definition_.selection;
+        if (request.selection.empty()) request.selection = definition_.selection;
         request.command.arguments = kernel_ ? std::vector{kernel_host()} : definition_.command;
         for (std::string& word : request.command.arguments) word = substituted(word, setting);
         for (const auto& [name, value] : definition_.environment)
@@ -82,11 +79,10 @@ private:
     }
 
     std::vector<Trial> timing_trials() {
-        if (selects_anything(measuring_.selection) || selects_anything(definition_.selection) || measuring_.pages ||
+        if (!measuring_.selection.empty() || !definition_.selection.empty() || measuring_.pages ||
             measuring_.caches != Caches{} || !measuring_.cpu.empty() ||
             definition_.backends != std::vector<std::string>{"auto"})
-            throw Error{"experiment '" + definition_.name +
-                        "' times this machine and counts nothing; "
+            throw Error{"experiment '" + definition_.name + "' times this machine and counts nothing",
                         "leave out backends, events, --cpu and simulator options"};
         std::vector<Trial> trials;
         for (const Setting& setting : settings_) {
@@ -113,16 +109,15 @@ private:
             const std::string name{measurement.backend().name()};
             const Schedule& schedule = measurement.schedule();
             if (kernel_ && !measurement.backend().traits().snapshots)
-                throw Error{"backend '" + name +
-                            "' cannot count regions, which kernels need; use another, such as simulator"};
+                throw Error{"backend '" + name + "' cannot count regions, which kernels need",
+                            "use another, such as " + default_backend(Role::simulation)};
             for (const UncountableEvent& event : schedule.uncountable) {
-                const bool named = event.named && selects_anything(measuring_.selection);
+                const bool named = event.named && !measuring_.selection.empty();
                 if (schedule.uncountable.size() == schedule.events.size() ||
                     (named && ++refusals[event.name] == definition_.backends.size()))
-                    throw Error{fmt::format("{} cannot count '{}': {}", name, event.name, event.why.text())};
+                    throw Error{event.why.within(name + " cannot count '" + event.name + "'")};
             }
-            if (const auto& chosen = measurement.blank().settings; chosen.contains("backend_choice"))
-                choice_ = chosen.at("backend_choice");
+            if (!measurement.choice_reason().empty()) choice_ = measurement.choice_reason();
             if (std::ranges::count(names, name) == 0) names.push_back(name);
         }
         return names;
@@ -150,7 +145,7 @@ private:
             }
             Run run = definition.command.empty() ? run_counting_kernel(definition, input, request, context)
                                                  : measurement.once();
-            if (!choice.empty()) run.settings["backend_choice"] = choice;
+            if (!choice.empty()) run.settings[setting_key::backend_choice] = choice;
             return run;
         };
         return trial;
@@ -181,10 +176,11 @@ void check_experiment_file(const std::string& path, const Context& context) {
         if (definition.command.empty()) (void)find_kernel(context.plugins, definition.plugin, definition.kernel);
         // Names are checked, not whether this machine can count them: the file may be meant for another.
         for (const std::string& backend : definition.backends)
-            (void)context.catalog.schedule({.selection = definition.selection},
-                                           context.plugins.backend(backend == "auto" ? "perf_event" : backend));
+            (void)context.catalog.schedule(
+                {.selection = definition.selection},
+                context.plugins.backend(backend == "auto" ? default_backend(Role::hardware) : backend));
     } catch (const Error& error) {
-        throw Error{path + ": " + error.what()};
+        throw Error{error.obstacle().within(path)};
     }
 }
 

@@ -9,7 +9,7 @@ namespace countersign {
 std::string probed_cpu_file(const Run& probe, const Catalog& catalog) {
     const Caches caches = probed_caches(probe);
     if (!caches.l1d)
-        throw Error{"the probe is not sure even of L1, so there is nothing to save; try again on an idle machine"};
+        throw Error{"the probe is not sure even of L1, so there is nothing to save", "try again on an idle machine"};
     const std::string base = catalog.unmeasured_host_cpu();
     std::string text = fmt::format(
         "# Written by `countersign probe`. The last level's size is what one core could use; its ways were not "

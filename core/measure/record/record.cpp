@@ -1,4 +1,4 @@
-#include "symbols/attribution.hpp"
+#include "support/default_backends.hpp"
 #include "symbols/sources.hpp"
 
 #include <countersign/record.hpp>
@@ -27,17 +27,14 @@ Selection default_recording(StatRequest request, const Context& context) {
 
 Run record(RecordRequest request, const Context& context) {
     if (request.repeats != 1 || request.passes)
-        throw Error{Obstacle{"a recording is one run of the program", "use `stat` for repeats and passes"}};
+        throw Error{"a recording is one run of the program", "use `stat` for repeats and passes"};
     if (request.period) {
-        if (request.backend == "auto") request.backend = "perf_event";
+        if (request.backend == "auto") request.backend = default_backend(Role::hardware);
         if (context.plugins.backend(request.backend).traits().simulates)
-            throw Error{Obstacle{"a simulator counts every miss, so it has no sampling period", "leave out --period"}};
-        request.options["period"] = std::to_string(*request.period);
+            throw Error{"a simulator counts every miss, so it has no sampling period", "leave out --period"};
     }
-    request.on_profile = add_profile;
-    const Selection& asked = request.selection;
-    if (asked.events.empty() && asked.sets.empty() && asked.metrics.empty())
-        request.selection = default_recording(request, context);
+    request.attributes = true;
+    if (request.selection.empty()) request.selection = default_recording(request, context);
     Run run = stat(request, context);
     if (request.with_source) run.sources = read_excerpts(run.sites);
     return run;

@@ -24,7 +24,7 @@ bool wants_interception(const Launch& launch) {
     const std::string choice = environment_variable("COUNTERSIGN_FOREIGN_MARKERS");
     if (choice == "always" || choice == "never") return choice == "always";
     if (!choice.empty() && choice != "auto")
-        throw Error{Obstacle{"COUNTERSIGN_FOREIGN_MARKERS is '" + choice + "'", "set it to auto, always or never"}};
+        throw Error{"COUNTERSIGN_FOREIGN_MARKERS is '" + choice + "'", "set it to auto, always or never"};
     return runs_program_with(foreign_symbols, launch);
 }
 

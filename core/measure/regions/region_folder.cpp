@@ -2,6 +2,7 @@
 
 #include "runtime/overhead.hpp"
 #include "runtime/session/session_setup.hpp"
+#include "support/default_backends.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -11,18 +12,15 @@
 namespace countersign {
 namespace {
 
-bool is_timed(const Plan& plan) { return plan.options.contains(std::string{elapsed_event}); }
-
-std::string refusal_of(const CounterBackend& backend, const Plugins& plugins) {
+std::optional<Obstacle> refusal_of(const CounterBackend& backend, const Plugins& plugins) {
+    const std::string name{backend.name()};
     if (!backend.traits().snapshots)
-        return fmt::format("backend '{}' cannot count parts of a program; use -b perf_event or -b simulator",
-                           backend.name());
-    if (plugins.path_of(std::string{backend.name()}).empty())
-        return fmt::format(
-            "backend '{}' exists only in the tool that registered it; build it as a plugin, which the "
-            "measured program can load",
-            backend.name());
-    return {};
+        return Obstacle{"backend '" + name + "' cannot count parts of a program",
+                        "use " + option_for(Role::hardware) + " or " + option_for(Role::simulation)};
+    if (plugins.path_of(name).empty())
+        return Obstacle{"backend '" + name + "' exists only in the tool that registered it",
+                        "build it as a plugin, which the measured program can load"};
+    return std::nullopt;
 }
 
 Reading region_reading(const Slice& slice, const PlannedEvent& event, const Plan& plan, const RegionSums& sums,
@@ -35,7 +33,7 @@ Reading region_reading(const Slice& slice, const PlannedEvent& event, const Plan
         if (value.value) reading.overhead = overhead;
         return reading;
     }
-    value = Value::missing(obstacle_in(sums.problem.empty() ? "its counters were lost" : sums.problem));
+    value = Value::missing(sums.problem.reason.empty() ? Obstacle{"its counters were lost"} : sums.problem);
     if (sums.lost_calls < sums.calls)
         value.reason = fmt::format("in {} of {} calls, {}", sums.lost_calls, sums.calls, value.reason);
     return reading;
@@ -82,7 +80,7 @@ void prepare_regions(Launch& launch, const Plan& plan, const CounterBackend& bac
                      const std::string& request_cpu, const std::vector<std::string>& config_folders) {
     SessionSetup setup{.backend = std::string{backend.name()},
                        .refusal = refusal_of(backend, plugins),
-                       .plan = is_timed(plan) ? with_elapsed(plan) : plan,
+                       .plan = plan,
                        .plugin_folders = plugins.folders(),
                        .cpu = request_cpu};
     for (const std::string& folder : config_folders) {
@@ -94,21 +92,15 @@ void prepare_regions(Launch& launch, const Plan& plan, const CounterBackend& bac
     launch.environment[region_folder_variable] = launch.scratch;
 }
 
-RegionReport read_regions(const std::string& scratch, const Plan& plan) {
-    return read_region_files(scratch, plan.counters.size() + (is_timed(plan) ? 1 : 0));
-}
-
-void collect_regions(Run& run, const RegionReport& report, const Plan& plan, const CounterBackend& backend) {
-    const bool timed = is_timed(plan);
-    Plan region_plan = timed ? with_elapsed(plan) : plan;
+void collect_regions(Run& run, const RegionReport& report, Plan plan, const CounterBackend& backend) {
     // A total that has a value proves the event, so that a region's 0 is a true one.
-    for (PlannedEvent& event : region_plan.events)
+    for (PlannedEvent& event : plan.events)
         if (const Reading* total = event.unproven ? run.reading(event.name) : nullptr) event.unproven = !total->value;
     const Quality exact = backend.traits().simulates ? Quality::simulated : Quality::counted;
     const auto add_rows = [&](const Slice& slice, const RegionSums& sums) {
         run.regions.push_back({slice, sums.calls});
-        for (const PlannedEvent& event : region_plan.events)
-            run.readings.push_back(region_reading(slice, event, region_plan, sums, exact));
+        for (const PlannedEvent& event : plan.events)
+            run.readings.push_back(region_reading(slice, event, plan, sums, exact));
     };
     std::map<std::int64_t, std::int64_t> thread_numbers;
     for (const std::int64_t thread : report.threads) thread_numbers.emplace(thread, thread_numbers.size());
@@ -122,7 +114,7 @@ void collect_regions(Run& run, const RegionReport& report, const Plan& plan, con
             total.add(sums);
             by_number[thread_numbers.at(thread)] = &sums;
         }
-        if (timed) {
+        if (is_timed(plan)) {
             // Threads run side by side, so a region took as long as its slowest.
             const RegionSums& slowest = std::ranges::max_element(region.threads, {}, [](const auto& thread) {
                                             return thread.second.tallies.back().count;

@@ -8,6 +8,10 @@
 
 #include <string>
 
+// The measuring side of regions. `stat` leaves its plan in a private folder and names that in the program's
+// environment. Each process that reaches a marker maps a file there and keeps its totals in it. Once the program has
+// ended, those files are read and added up by region and thread.
+
 namespace countersign {
 
 /// Before the fork: puts the plan in `launch.scratch` and names that folder in `launch.environment`, so that markers
@@ -15,11 +19,8 @@ namespace countersign {
 void prepare_regions(Launch& launch, const Plan& plan, const CounterBackend& backend, const Plugins& plugins,
                      const std::string& request_cpu, const std::vector<std::string>& config_folders);
 
-/// After reaping: what the program's processes have left in `scratch`.
-[[nodiscard]] RegionReport read_regions(const std::string& scratch, const Plan& plan);
-
 /// Adds each region's calls, readings (totals, then threads) and caveats to `run`. It fills in the
 /// slice, event, value and overhead of the plan's events; the caller describes them and adds the uncountable ones.
-void collect_regions(Run& run, const RegionReport& report, const Plan& plan, const CounterBackend& backend);
+void collect_regions(Run& run, const RegionReport& report, Plan plan, const CounterBackend& backend);
 
 }  // namespace countersign

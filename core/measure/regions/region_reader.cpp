@@ -23,7 +23,7 @@ struct ProcessRecords {
     std::string content;
     std::int64_t process = 0;
     std::map<std::uint32_t, records::Meter*> meters;
-    std::map<std::uint32_t, std::string> problems;
+    std::map<std::uint32_t, Obstacle> problems;
     std::vector<records::Region*> regions;
     bool has_pinned = false;
     std::vector<records::Held*> held;
@@ -40,8 +40,11 @@ bool index_records(ProcessRecords& file, std::size_t counters) {
             if (sizeof(records::Meter) + counters * sizeof(records::Cost) > record->bytes) return false;
             file.meters[record->meter] = static_cast<records::Meter*>(record);
         } else if (record->kind == records::Kind::problem) {
-            if (sizeof(records::Problem) + record->text_bytes > record->bytes) return false;
-            file.problems[record->meter].assign(static_cast<records::Problem*>(record)->text(), record->text_bytes);
+            auto& problem = static_cast<records::Problem&>(*record);
+            if (sizeof problem + problem.text_bytes > problem.bytes || problem.reason_bytes > problem.text_bytes)
+                return false;
+            const std::string text{problem.text(), problem.text_bytes};
+            file.problems[record->meter] = {text.substr(0, problem.reason_bytes), text.substr(problem.reason_bytes)};
         } else if (record->kind == records::Kind::held) {
             if (records::Held::size(counters) > record->bytes) return false;
             file.held.push_back(static_cast<records::Held*>(record));
@@ -76,7 +79,7 @@ RegionSums sums_of(records::Region& region, ProcessRecords& file, std::size_t co
     records::Totals& totals = region.totals(region.calls, counters);
     RegionSums sums{.calls = region.calls,
                     .lost_calls = region.lost_calls,
-                    .problem = region.lost_calls > 0 ? file.problems[region.meter] : "",
+                    .problem = region.lost_calls > 0 ? file.problems[region.meter] : Obstacle{},
                     .tallies = {totals.tallies(), totals.tallies() + counters}};
     for (const records::Cost& cost : file.meters.at(region.meter)->costs(counters))
         sums.costs.push_back(cost.empty_region * static_cast<double>(totals.outermost_calls) +
@@ -95,7 +98,7 @@ bool others_worked(const records::Region& region) {
 void RegionSums::add(const RegionSums& other) {
     calls += other.calls;
     lost_calls += other.lost_calls;
-    if (problem.empty()) problem = other.problem;
+    if (problem.reason.empty()) problem = other.problem;
     tallies.resize(other.tallies.size());
     costs.resize(other.costs.size());
     for (std::size_t i = 0; i < tallies.size(); ++i) {

@@ -13,7 +13,7 @@ struct RegionSums {
     std::uint64_t calls = 0;
     std::uint64_t lost_calls = 0;
     /// Why they were lost.
-    std::string problem;
+    Obstacle problem;
     /// One of each per counter.
     std::vector<Tally> tallies;
     std::vector<double> costs;

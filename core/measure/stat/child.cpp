@@ -2,6 +2,7 @@
 
 #include "repeatable_input.hpp"
 #include "support/affinity.hpp"
+#include "support/processes.hpp"
 #include "support/text.hpp"
 
 #include <fcntl.h>
@@ -54,22 +55,6 @@ std::string find_executable(const std::string& program, const std::string& searc
     throw cannot_run(program, failure);
 }
 
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
-    std::vector<std::string> entries;
-    for (char** entry = environ; *entry != nullptr; ++entry)
-        if (const std::string_view text = *entry; !changes.contains(std::string{text.substr(0, text.find('='))}))
-            entries.emplace_back(text);
-    for (const auto& [name, value] : changes) entries.push_back(name + '=' + value);
-    return entries;
-}
-
-std::vector<char*> pointers_to(const std::vector<std::string>& words) {
-    std::vector<char*> pointers(words.size() + 1);
-    std::ranges::transform(words, pointers.begin(),
-                           [](const std::string& word) { return const_cast<char*>(word.data()); });
-    return pointers;
-}
-
 Descriptor open_stream(const std::string& path, int flags) {
     if (path.empty()) return {};
     Descriptor stream{::open(path.c_str(), flags | O_CLOEXEC, 0666)};
@@ -94,7 +79,7 @@ Usage usage_between(const rusage& start, const rusage& end) {
 }  // namespace
 
 Launch launch_for(const Command& command) {
-    if (command.arguments.empty()) throw Error{"there is no program to run; name one after --"};
+    if (command.arguments.empty()) throw Error{"there is no program to run", "name one after --"};
     const auto own_path = command.environment.find("PATH");
     const char* path = own_path != command.environment.end() ? own_path->second.c_str() : std::getenv("PATH");
     return {.executable = find_executable(command.arguments.front(), path != nullptr ? path : "/bin:/usr/bin"),

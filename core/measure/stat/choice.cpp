@@ -1,5 +1,7 @@
 #include "choice.hpp"
 
+#include "support/default_backends.hpp"
+
 #include <algorithm>
 
 namespace countersign {
@@ -9,36 +11,36 @@ bool attaches(const StatRequest& request) { return request.pid || !request.cpus.
 
 bool has_simulator_option(const StatRequest& request) { return request.caches != Caches{} || request.pages; }
 
-void require_abilities(const StatRequest& request, const CounterBackend& backend) {
+/// The backend of this name, if it can do here what is asked.
+CounterBackend& usable_backend(const std::string& name, const StatRequest& request, const Context& context) {
+    CounterBackend& backend = context.plugins.backend(name);
     const Traits traits = backend.traits();
-    const auto require = [&](bool wanted, bool able, const std::string& ability, const std::string& remedy) {
-        if (wanted && !able)
-            throw Error{"backend '" + std::string{backend.name()} + "' cannot " + ability + "; " + remedy};
+    const auto cannot = [&](const std::string& what, const std::string& remedy) {
+        return BackendError{name, "cannot " + what, remedy};
     };
-    require(request.pid.has_value(), traits.counts_processes, "count a running process", "use -b perf_event");
-    require(!request.cpus.empty(), traits.counts_cpus, "count whole CPUs", "use -b perf_event");
-    require(request.interval.has_value(), traits.reads_live, "give a timeline", "use -b perf_event");
-    require(!attaches(request), traits.counts_commands, "run a program", "give its saved counts to `eval`");
-    require(bool{request.on_profile}, traits.attributes, "say where events happen",
-            "use -b simulator or -b perf_event");
-    require(request.privilege != Privilege::user, !traits.simulates, "count the kernel", "leave out --kernel");
+    const auto use = [](Role role) { return "use " + option_for(role); };
+    if (request.pid && !traits.counts_processes) throw cannot("count a running process", use(Role::hardware));
+    if (!request.cpus.empty() && !traits.counts_cpus) throw cannot("count whole CPUs", use(Role::hardware));
+    if (request.interval && !traits.reads_live) throw cannot("give a timeline", use(Role::hardware));
+    if (!attaches(request) && !traits.counts_commands) throw cannot("run a program", "give its saved counts to `eval`");
+    if (request.attributes && !traits.attributes)
+        throw cannot("say where events happen", use(Role::simulation) + " or " + option_for(Role::hardware));
+    if (request.privilege != Privilege::user && traits.simulates)
+        throw cannot("count the kernel", "leave out --kernel");
+    if (const std::optional<Obstacle> why = backend.why_unavailable())
+        throw cannot("run here: " + why->reason, why->remedy);
+    return backend;
 }
 
-BackendChoice named_backend(const std::string& name, const StatRequest& request, const Context& context) {
-    BackendChoice choice{&context.plugins.backend(name)};
-    require_abilities(request, *choice.backend);
-    if (const std::optional<Obstacle> why = choice.backend->why_unavailable())
-        throw Error{"backend '" + name + "' cannot run here: " + why->text()};
-
+Schedule schedule_for(const CounterBackend& backend, const StatRequest& request, const Context& context) {
     ScheduleRequest wanted = request;
     Selection& selection = wanted.selection;
     // Without a PMU, the default set alone would leave nothing to watch.
-    const bool watches = attaches(request) || (request.interval && !choice.backend->traits().simulates);
-    if (watches && selection.events.empty() && selection.sets.empty() && selection.metrics.empty())
-        selection = {.events = {"task_clock", "page_faults"}, .sets = {"default"}};
-    Schedule& schedule = choice.schedule = context.catalog.schedule(wanted, *choice.backend);
+    const bool watches = attaches(request) || (request.interval && !backend.traits().simulates);
+    if (watches && selection.empty()) selection = {.events = {"task_clock", "page_faults"}, .sets = {"default"}};
+    Schedule schedule = context.catalog.schedule(wanted, backend);
 
-    if (choice.backend->traits().simulates) {
+    if (backend.traits().simulates) {
         const bool lists_elapsed = std::ranges::count(schedule.events, "elapsed") != 0;
         if (request.time_natively && !lists_elapsed) schedule.events.emplace_back("elapsed");
         if (!request.time_natively && lists_elapsed)
@@ -46,7 +48,12 @@ BackendChoice named_backend(const std::string& name, const StatRequest& request,
                                             {"a simulated run is much slower than a real one", "add --time"},
                                             std::ranges::count(selection.events, "elapsed") != 0});
     }
-    return choice;
+    return schedule;
+}
+
+BackendChoice named_backend(const std::string& name, const StatRequest& request, const Context& context) {
+    CounterBackend& backend = usable_backend(name, request, context);
+    return {&backend, schedule_for(backend, request, context)};
 }
 
 const UncountableEvent* first_named_uncountable(const Schedule& schedule) {
@@ -61,7 +68,7 @@ const UncountableEvent* dead_last_level(const Schedule& schedule) {
         if (event != "llc.load_misses" && event != "llc.misses") continue;
         const auto lack = std::ranges::find(schedule.uncountable, event, &UncountableEvent::name);
         if (lack == schedule.uncountable.end()) return nullptr;
-        if (dead == nullptr && lack->dead) dead = &*lack;
+        if (dead == nullptr && lack->kind == UncountableEvent::Kind::dead) dead = &*lack;
     }
     return dead;
 }
@@ -85,41 +92,55 @@ const UncountableEvent* why_useless(const Schedule& schedule) {
     return first;
 }
 
+Error cannot_count(const CounterBackend& backend, const UncountableEvent& event) {
+    return Error{event.why.within(std::string{backend.name()} + " cannot count " + event.name)};
+}
+
+/// A backend that `auto` considers: with its schedule, or with why it has none.
+struct Candidate : BackendChoice {
+    std::optional<Error> failure;
+
+    Candidate(Role role, const StatRequest& request, const Context& context) {
+        try {
+            backend = &usable_backend(default_backend(role), request, context);
+            schedule = schedule_for(*backend, request, context);
+        } catch (const Error& error) {
+            failure = error;
+        }
+    }
+    /// The backend works here, and the catalog refuses the request.
+    [[nodiscard]] bool has_bad_request() const { return failure && backend != nullptr; }
+};
+
 BackendChoice because(BackendChoice choice, std::string reason) {
     choice.reason = std::move(reason);
     return choice;
 }
 
 BackendChoice automatic_backend(const StatRequest& request, const Context& context) {
-    const auto named = [&](const char* name) { return named_backend(name, request, context); };
-    if (attaches(request)) return because(named("perf_event"), "only it can watch a running program or CPU");
-    if (has_simulator_option(request)) return because(named("simulator"), "a simulator option was given");
+    const auto only = [&](Role role) { return named_backend(default_backend(role), request, context); };
+    if (attaches(request)) return because(only(Role::hardware), "only it can watch a running program or CPU");
+    if (has_simulator_option(request)) return because(only(Role::simulation), "a simulator option was given");
 
-    std::optional<BackendChoice> hardware;
-    std::string shortfall;
-    try {
-        hardware = named("perf_event");
-        const UncountableEvent* lack = why_useless(hardware->schedule);
-        if (lack == nullptr)
-            return because(*hardware, hardware->schedule.uncountable.empty() ? "it counts these events here"
-                                                                             : "it counts some of these events here");
-        shortfall = "perf_event cannot count " + lack->name + ": " + lack->why.reason;
-    } catch (const Error& error) {
-        shortfall = error.what();
-    }
+    const Candidate hardware{Role::hardware, request, context};
+    const UncountableEvent* lack = why_useless(hardware.schedule);
+    if (!hardware.failure && lack == nullptr)
+        return because(hardware, hardware.schedule.uncountable.empty() ? "it counts these events here"
+                                                                       : "it counts some of these events here");
+    const std::string shortfall =
+        hardware.failure ? hardware.failure->what() : cannot_count(*hardware.backend, *lack).obstacle().reason;
 
-    const bool hardware_will_do = hardware && first_named_uncountable(hardware->schedule) == nullptr;
-    try {
-        BackendChoice model = named("simulator");
-        refuse_uncountable(model.schedule, *model.backend);
-        if (!hardware_will_do || why_useless(model.schedule) == nullptr) return because(std::move(model), shortfall);
-    } catch (const Error& error) {
-        // A fault of the request itself, such as an unknown event, stops both for one reason.
-        if (error.what() == shortfall) throw;
-        if (!hardware_will_do) throw Error{shortfall + "; and " + error.what()};
-        return because(*hardware, error.what());
-    }
-    return because(*hardware, "the simulator cannot count these events either");
+    Candidate model{Role::simulation, request, context};
+    if (hardware.has_bad_request() && model.has_bad_request()) throw Error{*model.failure};
+    if (const UncountableEvent* named = first_named_uncountable(model.schedule))
+        model.failure = cannot_count(*model.backend, *named);
+    const bool hardware_will_do = !hardware.failure && first_named_uncountable(hardware.schedule) == nullptr;
+    if (model.failure && !hardware_will_do)
+        throw Error{shortfall + "; and " + model.failure->obstacle().reason, model.failure->obstacle().remedy};
+    if (model.failure) return because(hardware, model.failure->what());
+    if (hardware_will_do && why_useless(model.schedule) != nullptr)
+        return because(hardware, "the simulator cannot count these events either");
+    return because(model, shortfall);
 }
 
 }  // namespace
@@ -130,8 +151,7 @@ BackendChoice choose_backend(const StatRequest& request, const Context& context)
 }
 
 void refuse_uncountable(const Schedule& schedule, const CounterBackend& backend) {
-    if (const UncountableEvent* event = first_named_uncountable(schedule))
-        throw Error{std::string{backend.name()} + " cannot count " + event->name + ": " + event->why.text()};
+    if (const UncountableEvent* event = first_named_uncountable(schedule)) throw cannot_count(backend, *event);
 }
 
 }  // namespace countersign

@@ -4,6 +4,13 @@
 
 namespace countersign {
 
+/// An error that begins with the name of the backend that is at fault.
+class BackendError : public Error {
+public:
+    BackendError(const std::string& backend, const std::string& fault, const std::string& remedy = {})
+        : Error{"backend '" + backend + "' " + fault, remedy} {}
+};
+
 struct BackendChoice {
     CounterBackend* backend = nullptr;
     Schedule schedule;

@@ -44,7 +44,6 @@ void choose_model_caches(Run& run, const StatRequest& request, const Schedule& s
             "`countersign probe` measures how much");
     if (request.rank && request.rank->local_size && !request.caches_are_per_rank)
         divide_last_level(run, *request.rank->local_size, llc_is_claimed ? host_last_level_count() : 1);
-    run.machine.pages = request.pages.value_or(Pages::scattered);
 }
 
 }  // namespace countersign

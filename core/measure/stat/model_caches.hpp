@@ -4,7 +4,7 @@
 
 namespace countersign {
 
-/// Sets the caches and pages that a simulating backend models in `run.machine`, with the caveats that they bring.
+/// Sets the caches that a simulating backend models in `run.machine`, with the caveats that they bring.
 void choose_model_caches(Run& run, const StatRequest& request, const Schedule& schedule);
 
 }  // namespace countersign

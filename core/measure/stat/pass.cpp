@@ -5,6 +5,8 @@
 #include "exec_witness.hpp"
 #include "measure/regions/foreign_markers.hpp"
 #include "measure/regions/region_folder.hpp"
+#include "runtime/session/session_setup.hpp"
+#include "symbols/attribution.hpp"
 #include "tally_rows.hpp"
 #include "timeline.hpp"
 #include "watch.hpp"
@@ -54,17 +56,18 @@ Run run_pass(const Pass& pass, Run run) {
                   .cpus = request.cpus};
     const bool counts_command = target.kind == Target::Kind::command;
     const bool has_regions = counts_command && request.regions;
+    const Plan region_plan = pass.times ? with_elapsed(pass.plan) : pass.plan;
 
     // Declared in this order so that the program ends before its counters, and they before their folder.
     const ScratchFolder scratch;
-    const auto counting = request.on_profile ? pass.backend.attribute(pass.plan) : pass.backend.count(pass.plan);
+    const auto counting = request.attributes ? pass.backend.attribute(pass.plan) : pass.backend.count(pass.plan);
     std::optional<Child> child;
     std::optional<ExecWitness> witness;
     if (counts_command || !request.command.arguments.empty()) {
         Launch launch = launch_for(request.command);
         launch.scratch = scratch.path();
         if (has_regions)
-            prepare_regions(launch, pass.plan, pass.backend, pass.context.plugins, request.cpu,
+            prepare_regions(launch, region_plan, pass.backend, pass.context.plugins, request.cpu,
                             pass.context.catalog.folders());
         // Even without regions, as the real markers would take counters from the PMU.
         if (counts_command) intercept_foreign_markers(launch);
@@ -96,22 +99,23 @@ Run run_pass(const Pass& pass, Run run) {
     std::vector<Tally> totals = counting->read();
     if (request.interval) add_interval(totals, elapsed);
     timeline.hand_on();
-    const RegionReport regions = has_regions ? read_regions(scratch.path(), pass.plan) : RegionReport{};
+    const RegionReport regions =
+        has_regions ? read_region_files(scratch.path(), region_plan.counters.size()) : RegionReport{};
     if (regions.has_pinned && totals.size() == pass.plan.counters.size()) {
         // Counts can be handed on, but samples that were never taken cannot.
-        if (!request.on_profile) add_held_counts(totals, regions, pass.plan);
+        if (!request.attributes) add_held_counts(totals, regions, pass.plan);
         withdraw_displaced(outcome, totals, pass.plan);
     }
     rows.add(run.readings, totals, outcome.missing, std::nullopt);
     if (const auto why = witness ? witness->objection(child->usage()) : std::nullopt)
         withdraw_command_counts(run, *why);
-    if (pass.times)
+    if (pass.times && pass.is_first)
         rows.add_elapsed(run.readings, elapsed - std::chrono::nanoseconds{outcome.preamble_ns}, std::nullopt);
     for (std::string& caveat : outcome.caveats) run.add_caveat(std::move(caveat));
     run.settings.merge(outcome.settings);
-    collect_regions(run, regions, pass.plan, pass.backend);
+    collect_regions(run, regions, region_plan, pass.backend);
     rows.describe(run.readings);
-    if (request.on_profile) request.on_profile(run, pass.plan, outcome.profile);
+    if (request.attributes) add_profile(run, pass.plan, outcome.profile);
     return run;
 }
 

@@ -10,8 +10,9 @@ struct Pass {
     const Context& context;
     CounterBackend& backend;
     const Plan& plan;
-    /// Whether to report the wall time as `elapsed`.
+    /// Whether to report the wall time as `elapsed`. The command's comes from the first pass alone.
     bool times;
+    bool is_first;
 };
 
 /// `run`, with the pass's readings, regions, exit status and caveats added.

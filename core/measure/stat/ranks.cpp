@@ -1,3 +1,4 @@
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 
 #include <countersign/stat.hpp>
@@ -5,16 +6,14 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <filesystem>
 
 namespace countersign {
 namespace {
 
 std::optional<std::int64_t> leading_number(std::string_view text) {
-    std::int64_t number = 0;
-    if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc{} || number < 0) return {};
-    return number;
+    const std::optional number = take_number<std::int64_t>(text);
+    return number >= 0 ? number : std::nullopt;
 }
 
 std::optional<std::int64_t> number_in_variable(const char* name) { return leading_number(environment_variable(name)); }

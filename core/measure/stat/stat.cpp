@@ -31,7 +31,7 @@ void refuse_contradictions(const StatRequest& request) {
            "--duration is for -p and -a without a program; to limit a program, run it under `timeout`");
     if (!attaches || !request.command.arguments.empty()) launch_for(request.command);
     for (const int cpu : request.cpus)
-        if (!host_sockets().contains(cpu)) throw Error{fmt::format("CPU {} is not online; see `lscpu`", cpu)};
+        if (!host_sockets().contains(cpu)) throw Error{fmt::format("CPU {} is not online", cpu), "see `lscpu`"};
 }
 
 /// Gives every total each of the schedule's events, and puts all rows in the schedule's order.
@@ -75,17 +75,18 @@ Measurement::Measurement(StatRequest request, Context context)
     blank_.machine = {.cpu = schedule_.cpu, .host = system.nodename, .architecture = system.machine};
     blank_.rank = request_.rank;
     blank_.caveats = schedule_.caveats;
-    if (!choice.reason.empty()) blank_.settings["backend_choice"] = choice.reason;
-    if (request_.pid) blank_.settings["pid"] = std::to_string(*request_.pid);
-    if (backend_->traits().simulates) choose_model_caches(blank_, request_, schedule_);
-    if (backend_->name() == "cachegrind") blank_.machine.pages = request_.pages.value_or(Pages::contiguous);
+    if (!choice.reason.empty()) blank_.settings[setting_key::backend_choice] = choice.reason;
+    if (request_.pid) blank_.settings[setting_key::pid] = std::to_string(*request_.pid);
+    if (backend_->traits().simulates) {
+        choose_model_caches(blank_, request_, schedule_);
+        blank_.machine.pages = request_.pages.value_or(backend_->traits().default_pages);
+    }
     if (backend_->traits().simulates && request_.interval)
         blank_.add_caveat("the timeline's times are those of the simulation, which is much slower than a real run");
     for (Plan& plan : schedule_.passes) {
         plan.caches = blank_.machine.caches;
         plan.pages = blank_.machine.pages.value_or(plan.pages);
-        plan.options.insert(request_.options.begin(), request_.options.end());
-        if (wants_elapsed()) plan.options["elapsed"] = "yes";
+        plan.period = request_.period;
     }
 }
 
@@ -100,7 +101,7 @@ Run Measurement::once() const {
             passes.back().add_caveat("interrupted, so the events of later passes are missing");
             break;
         }
-        passes.push_back(run_pass({request_, context_, *backend_, plan, wants_elapsed() && passes.empty()}, blank_));
+        passes.push_back(run_pass({request_, context_, *backend_, plan, wants_elapsed(), passes.empty()}, blank_));
     }
     Run run = combine_repeats(std::move(passes));
     add_up_split_events(run, schedule_.split);

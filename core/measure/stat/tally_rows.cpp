@@ -1,5 +1,6 @@
 #include "tally_rows.hpp"
 
+#include "run/values.hpp"
 #include "support/machine.hpp"
 #include "support/pmus.hpp"
 
@@ -9,13 +10,8 @@ namespace countersign {
 namespace {
 
 void add_part(std::optional<Value>& sum, const Value& part) {
-    if (!sum || !part.value)
-        sum = part;
-    else if (sum->value) {
-        *sum->value += *part.value;
-        sum->quality = std::max(sum->quality, part.quality);
-        if (part.running_share) sum->running_share = std::min(sum->running_share.value_or(1), *part.running_share);
-    }
+    if (!sum) sum = Value::of(0, Quality::counted);
+    add_to(*sum, part);
 }
 
 }  // namespace

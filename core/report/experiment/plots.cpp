@@ -1,18 +1,16 @@
 #include "labels.hpp"
+#include "support/numbers.hpp"
 
 #include <countersign/experiment_report.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 namespace countersign {
 namespace {
 
 std::optional<double> numeric_setting(const std::string& text) {
-    double number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error == std::errc{} && *end == '\0') return number;
+    if (const std::optional<double> number = number_in(text)) return number;
     try {
         return static_cast<double>(parse_size(text));
     } catch (const Error&) {

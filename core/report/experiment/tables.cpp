@@ -23,16 +23,18 @@ std::string experiment_heading(const Run& run, bool colour) {
     const auto setting = [&](const std::string& key, const std::string& prefix) {
         return run.settings.contains(key) ? prefix + run.settings.at(key) : "";
     };
-    std::string title = setting("experiment", "");
+    std::string title = setting(setting_key::experiment, "");
     if (run.command != std::vector{title}) title += ": " + joined(run.command, " ");
-    std::vector<std::string> facts{setting("parameters", ""), setting("baseline", "less the counts at "),
-                                   setting("pinned_to", "pinned to CPU ")};
+    std::vector<std::string> facts{setting(setting_key::parameters, ""),
+                                   setting(setting_key::baseline, "less the counts at "),
+                                   setting(setting_key::pinned_to, "pinned to CPU ")};
     if (run.machine.pages)
         facts.push_back(fmt::format("simulated {}{}with {} pages", format_caches(run.machine.caches),
                                     run.machine.caches == Caches{} ? "" : " ", name_of(*run.machine.pages)));
     std::erase(facts, "");
     std::string text = toned(title, Tone::heading, colour) + '\n';
-    for (const std::string& line : {setting("backend_choice", "backend chosen because "), joined(facts, "; ")})
+    for (const std::string& line :
+         {setting(setting_key::backend_choice, "backend chosen because "), joined(facts, "; ")})
         if (!line.empty()) text += toned(line, Tone::faint, colour) + '\n';
     return text;
 }

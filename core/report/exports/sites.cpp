@@ -43,8 +43,7 @@ private:
 
 std::string report_callgrind(const Run& run) {
     const std::vector<std::string> events = recorded_events(run);
-    if (events.empty())
-        throw Error{Obstacle{"the run has no sites to write in Callgrind's format", "save one with `record`"}};
+    if (events.empty()) throw Error{"the run has no sites to write in Callgrind's format", "save one with `record`"};
     std::string text = "# callgrind format\nversion: 1\ncreator: countersign\n";
     text += "cmd: " + printable(shell_words(run.command)) + '\n';
     if (run.machine.pages) text += "desc: Simulated caches: " + format_caches(run.machine.caches) + '\n';

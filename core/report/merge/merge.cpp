@@ -1,5 +1,6 @@
 #include "merged_profile.hpp"
 #include "report/comparable.hpp"
+#include "run/values.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 
@@ -82,9 +83,7 @@ struct RankedEvent {
         }
         if (!reading.value) return;
         model.value = combine(*model.value, *reading.value);
-        model.quality = std::max(model.quality, reading.quality);
-        if (reading.running_share)
-            model.running_share = std::min(model.running_share.value_or(1), *reading.running_share);
+        weaken(model, reading);
         if (reading.overhead) model.overhead = model.overhead.value_or(0) + *reading.overhead;
         if (model.samples.size() != reading.samples.size()) model.samples.clear();
         for (std::size_t i = 0; i < model.samples.size(); ++i)
@@ -125,7 +124,7 @@ public:
     }
 
     Run finish() {
-        if (ranks_.empty()) throw Error{"there is nothing to merge; name the ranks' files"};
+        if (ranks_.empty()) throw Error{"there is nothing to merge", "name the ranks' files"};
         Run merged;
         static_cast<MetricRecipes&>(merged) = first_;
         merged.command = first_.command;

@@ -119,7 +119,7 @@ private:
             for (const Row& row : section.rows) {
                 const std::string place = row.name + (section.region ? " in " + *section.region : "");
                 for (const Verdict* verdict : row.verdicts) {
-                    const bool is_plain = verdict->reason.starts_with("within");
+                    const bool is_plain = verdict->verdict == Agreement::agree && !verdict->within_noise;
                     const std::string line =
                         (is_plain ? joined(verdict->backends, ", ") : place) + ": " + verdict->reason;
                     const Cell word = verdict_cell(*verdict);
@@ -147,7 +147,7 @@ private:
 std::string own_names(const Run& run, bool colour) {
     std::vector<std::string> names;
     for (const Reading& reading : run.readings)
-        if (const auto name = run.settings.find(reading.backend + "_llc_misses");
+        if (const auto name = run.settings.find(setting_key::own_llc_misses_of(reading.backend));
             name != run.settings.end() && !reading.region)
             names.push_back(name->second + " in " + reading.backend);
     return names.empty() ? "" : "  " + toned("the events are " + joined(names, ", "), Tone::faint, colour) + '\n';
@@ -157,7 +157,7 @@ std::string own_names(const Run& run, bool colour) {
 
 std::string crosscheck_table(const Run& run, bool colour) {
     std::string title = shell_words(run.command);
-    if (const auto rounds = run.settings.find("rounds"); rounds != run.settings.end())
+    if (const auto rounds = run.settings.find(setting_key::rounds); rounds != run.settings.end())
         title += rounds->second == "1" ? "  (1 round)" : "  (median of " + rounds->second + " rounds)";
     return '\n' + toned(title, Tone::heading, colour) + "\n\n" + ComparisonGrid{run}.text(colour) +
            own_names(run, colour) + (run.caveats.empty() ? "" : "\n") + caveats_text(run, colour);

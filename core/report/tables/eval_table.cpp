@@ -107,7 +107,7 @@ std::string eval_table(const Run& run, bool colour, std::size_t most_functions) 
     static_cast<MetricRecipes&>(totals) = run;
     totals.machine = run.machine;
     totals.caveats = run.caveats;
-    if (run.settings.contains("file")) totals.command = {run.settings.at("file")};
+    if (run.settings.contains(setting_key::file)) totals.command = {run.settings.at(setting_key::file)};
     std::set<std::pair<std::string, std::optional<double>>> listed;
     for (const Reading& reading : run.readings)
         if (!reading.region && listed.emplace(common_spelling(reading.event), reading.value).second)

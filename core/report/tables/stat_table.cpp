@@ -1,3 +1,4 @@
+#include "run/values.hpp"
 #include "slice_rows.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
@@ -47,19 +48,15 @@ public:
     }
 
     void add(const SliceRows& rows) {
-        std::vector<const Reading*> causes;
-        std::set<std::string_view> reasons;
+        // A metric that lacks an event is listed beside it, so that the event's reason is said once.
+        std::map<std::string, const Value*> causes;
         for (const Reading* reading : rows.readings) {
             if (reading->value) continue;
             add("unavailable", Obstacle{reading->reason, reading->remedy}.text(), reading->event);
-            if (reasons.insert(reading->reason).second) causes.push_back(reading);
+            causes.emplace(reason_for_lacking(reading->event, *reading), reading);
         }
         for (const Metric* metric : rows.metrics) {
-            // A metric that lacks an event repeats that event's reason, which is said once.
-            const auto cause = std::ranges::find_if(causes, [&](const Reading* reading) {
-                return metric->reason.find(reading->reason) != std::string::npos;
-            });
-            const Value& why = cause != causes.end() ? static_cast<const Value&>(**cause) : *metric;
+            const Value& why = causes.contains(metric->reason) ? *causes.at(metric->reason) : *metric;
             if (!metric->value) add("unavailable", Obstacle{why.reason, why.remedy}.text(), metric->name);
             for (const std::string& note : metric->notes) add("note", note, metric->name);
         }
@@ -162,7 +159,7 @@ std::string grid_text(const std::vector<const SliceRows*>& slices, bool colour) 
 }
 
 std::string subject_of(const Run& run) {
-    if (run.settings.contains("pid")) return "process " + run.settings.at("pid");
+    if (run.settings.contains(setting_key::pid)) return "process " + run.settings.at(setting_key::pid);
     const bool counts_cpus = std::ranges::any_of(run.readings, [](const Reading& row) { return row.cpu.has_value(); });
     if (!counts_cpus) return shell_words(run.command);
     return run.command.empty() ? "whole CPUs" : "whole CPUs, during " + shell_words(run.command);
@@ -176,8 +173,8 @@ std::string heading_text(const Run& run, const std::vector<SliceRows>& slices, b
     std::vector<std::string> backends;
     for (const SliceRows& rows : slices)
         if (std::ranges::count(backends, rows.slice.backend) == 0) backends.push_back(rows.slice.backend);
-    const auto choice = run.settings.find("backend_choice");
-    add("backend", joined(backends, ", ") + (choice != run.settings.end() ? " (auto: " + choice->second + ')' : ""));
+    const std::string choice = run.setting(setting_key::backend_choice);
+    add("backend", joined(backends, ", ") + (choice.empty() ? "" : " (auto: " + choice + ')'));
     if (run.machine.pages)
         add("caches", fmt::format("{}, {} pages", format_caches(run.machine.caches), name_of(*run.machine.pages)));
     else

@@ -90,7 +90,7 @@ const Calculator::Slot& Calculator::resolved(std::size_t index) {
 
 void Calculator::compute(Slot& metric) {
     metric.is_set = true;
-    metric.is_absent = false;
+    metric.is_absent = metric.lacks_input = false;
     metric.assumptions.clear();
     const std::optional<BoundFormula>& source = formulas_[*metric.definition];
     if (!source) {
@@ -123,6 +123,7 @@ void Calculator::compute(Slot& metric) {
         });
     }
     metric.value = result.value ? value : Value::missing(obstacle_of(result, *source));
+    metric.lacks_input = result.failure == Formula::Result::Failure::missing_name;
     --depth_;
 }
 
@@ -133,8 +134,8 @@ Obstacle Calculator::obstacle_of(const Formula::Result& result, const BoundFormu
     if (result.failure == not_applicable) return {"its formula does not apply here", ""};
     const Slot& input = slots_[source.slots[result.name]];
     // A metric's own reason already names the reading at fault.
-    if (input.definition && input.value.reason.starts_with("needs ")) return {input.value.reason, input.value.remedy};
-    return {"needs " + input.name + ": " + input.value.reason, input.value.remedy};
+    if (input.lacks_input) return {input.value.reason, input.value.remedy};
+    return {reason_for_lacking(input.name, input.value), input.value.remedy};
 }
 
 std::optional<Metric> Calculator::row(std::size_t index) {

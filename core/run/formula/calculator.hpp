@@ -40,6 +40,8 @@ private:
         bool is_constant = false;
         /// It has its value for this slice, or for a metric is being given it.
         bool is_set = false;
+        /// For a metric: it is unavailable because an input is.
+        bool lacks_input = false;
         /// For a metric: it needs a reading that this slice has no row for, and none that it has.
         bool is_absent = false;
         std::optional<double> dividend;

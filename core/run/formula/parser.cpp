@@ -1,11 +1,11 @@
 #include "formula.hpp"
+#include "support/numbers.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <unordered_map>
 
 namespace countersign {
@@ -62,9 +62,9 @@ private:
         constexpr std::size_t shown = 60;
         const std::size_t from = position_ > shown ? position_ - shown / 2 : 0;
         const std::string_view excerpt = text_.substr(from, 2 * shown);
-        return Error{Obstacle{fmt::format("formula '{}{}{}' {} at column {}", from > 0 ? "..." : "", printable(excerpt),
-                                          from + excerpt.size() < text_.size() ? "..." : "", reason, position_ + 1),
-                              remedy}};
+        return Error{fmt::format("formula '{}{}{}' {} at column {}", from > 0 ? "..." : "", printable(excerpt),
+                                 from + excerpt.size() < text_.size() ? "..." : "", reason, position_ + 1),
+                     remedy};
     }
 
     [[nodiscard]] Error unexpected(const std::string& wanted) const {
@@ -223,16 +223,12 @@ private:
 
     Node literal(std::string_view rest) {
         const bool hexadecimal = rest.starts_with("0x") || rest.starts_with("0X");
-        const char* first = rest.data();
-        const char* last = first + rest.size();
-        Node node;
-        std::uint64_t whole = 0;
-        const auto [end, error] =
-            hexadecimal ? std::from_chars(first + 2, last, whole, 16) : std::from_chars(first, last, node.number);
-        if (error != std::errc{}) throw unexpected("a number that fits 64 bits");
-        if (hexadecimal) node.number = static_cast<double>(whole);
-        taken_ = position_ += static_cast<std::size_t>(end - rest.data());
-        return node;
+        std::string_view digits = rest.substr(hexadecimal ? 2 : 0);
+        const std::optional<double> number =
+            hexadecimal ? std::optional<double>{take_number<std::uint64_t>(digits, 16)} : take_number(digits);
+        if (!number) throw unexpected("a number that fits 64 bits");
+        taken_ = position_ += rest.size() - digits.size();
+        return {.number = *number};
     }
 
     Node mention(std::string_view word, std::size_t begin) {
@@ -281,8 +277,8 @@ private:
 
 Formula::Formula(std::string text, const NameTest& is_name) : text_{std::move(text)} {
     if (text_.size() > most_characters)
-        throw Error{Obstacle{fmt::format("a formula is longer than {} characters", most_characters),
-                             "move its parts into metrics of their own"}};
+        throw Error{fmt::format("a formula is longer than {} characters", most_characters),
+                    "move its parts into metrics of their own"};
     root_ = FormulaParser{*this, is_name}.whole();
 }
 

@@ -18,15 +18,14 @@ namespace {
 thread_local std::string last_error;
 
 const ReadResult& last_result_of(const Counters* counters) {
-    if (counters == nullptr) throw Error{"the counters are NULL; check what countersign_open returned"};
+    if (counters == nullptr) throw Error{"the counters are NULL", "check what countersign_open returned"};
     const ReadResult* result = CountersState::of(*counters)->last_result();
-    if (result == nullptr) throw Error{"the counters have not been read; call countersign_read first"};
+    if (result == nullptr) throw Error{"the counters have not been read", "call countersign_read first"};
     return *result;
 }
 
 void require_available(const EventValue& value) {
-    if (!value.value)
-        throw Error{"'" + value.event + "' is unavailable: " + Obstacle{value.reason, value.remedy}.text()};
+    if (!value.value) throw Error{"'" + value.event + "' is unavailable: " + value.reason, value.remedy};
 }
 
 EventValue last_value(const countersign_counters* counters, const char* event) {
@@ -61,7 +60,7 @@ extern "C" {
 COUNTERSIGN_API countersign_counters* countersign_open(const char* events, const char* backend, int flags) noexcept {
     return or_else<countersign_counters*>(nullptr, [&] {
         if ((flags & ~(COUNTERSIGN_WHOLE_PROCESS | COUNTERSIGN_WITH_KERNEL)) != 0)
-            throw Error{"unknown flags; use 0, COUNTERSIGN_WHOLE_PROCESS or COUNTERSIGN_WITH_KERNEL"};
+            throw Error{"unknown flags", "use 0, COUNTERSIGN_WHOLE_PROCESS or COUNTERSIGN_WITH_KERNEL"};
         CountersOptions options{.backend = backend == nullptr ? "" : backend};
         if ((flags & COUNTERSIGN_WHOLE_PROCESS) != 0) options.coverage = Coverage::process;
         if ((flags & COUNTERSIGN_WITH_KERNEL) != 0) options.privilege = Privilege::user_and_kernel;

@@ -72,7 +72,7 @@ void CountersState::prepare_unusual(std::shared_ptr<ReadResult>& result) const {
     if (fault_ == Fault::none)
         result->fault.reset();
     else if (fault_ == Fault::lost)
-        result->fault = obstacle_in(source_->problem());
+        result->fault = source_->problem();
     else
         result->fault = Obstacle{"the counters were read by another thread or process than the one that they count",
                                  "reset them in the thread that reads them, or cover the whole process"};

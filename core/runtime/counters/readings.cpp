@@ -19,8 +19,8 @@ EventValue ReadResult::value_named(std::string_view event) const {
     std::vector<std::string> names;
     names.reserve(events.size());
     for (const PlannedEvent* planned : events) names.push_back(planned->name);
-    throw Error{Obstacle{"there is no reading of '" + printable(event) + "', only of: " + joined(names, ", "),
-                         "name it when the counters are created"}};
+    throw Error{"there is no reading of '" + printable(event) + "', only of: " + joined(names, ", "),
+                "name it when the counters are created"};
 }
 
 COUNTERSIGN_UNSEEN Readings::Readings(const Readings& other) noexcept {
@@ -41,13 +41,13 @@ COUNTERSIGN_UNSEEN std::size_t Readings::size() const noexcept {
 COUNTERSIGN_UNSEEN EventValue Readings::at(std::size_t index) const {
     const simulation::Paused paused;
     if (!result_ || index >= result_->events.size())
-        throw Error{"there is no reading number " + std::to_string(index) + "; they are numbered from 0"};
+        throw Error{"there is no reading number " + std::to_string(index), "they are numbered from 0"};
     return result_->value(*result_->events[index]);
 }
 
 COUNTERSIGN_UNSEEN EventValue Readings::operator[](std::string_view event) const {
     const simulation::Paused paused;
-    if (!result_) throw Error{"these readings are empty; take them from Counters::read"};
+    if (!result_) throw Error{"these readings are empty", "take them from Counters::read"};
     return result_->value_named(event);
 }
 

@@ -130,8 +130,10 @@ void RegionMeter::lose(records::Region& region) {
     records::count_saturating(region.lost_calls);
     region.count_bare_call(counters_);
     if (std::exchange(problem_recorded_, true)) return;
-    const std::string text = source_->problem();
+    const Obstacle why = source_->problem();
+    const std::string text = why.reason + why.remedy;
     auto& problem = add_record<records::Problem>(sizeof(records::Problem) + text.size());
+    problem.reason_bytes = static_cast<std::uint32_t>(why.reason.size());
     problem.text_bytes = static_cast<std::uint32_t>(text.copy(problem.text(), text.size()));
     problem.kind.store(records::Kind::problem, std::memory_order_release);
 }

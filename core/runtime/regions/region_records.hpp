@@ -53,8 +53,10 @@ struct Meter : Header {
     [[nodiscard]] std::span<Cost> costs(std::size_t counters) { return {reinterpret_cast<Cost*>(this + 1), counters}; }
 };
 
-/// Why a meter could not count some calls. The text follows.
+/// Why a meter could not count some calls. The text follows: the reason, and then the remedy.
 struct Problem : Header {
+    std::uint32_t reason_bytes;
+
     [[nodiscard]] char* text() { return reinterpret_cast<char*>(this + 1); }
 };
 

@@ -21,8 +21,8 @@ SessionSetup load_setup(const std::string& folder) {
     const std::string content = read_file(folder + setup_file_name);
     std::string_view bytes = content;
     if (wire::take<std::uint64_t>(bytes) != region_format)
-        throw Error{Obstacle{"the program's libcountersign is of another version than `countersign stat`",
-                             "link it with the library installed beside that command"}};
+        throw Error{"the program's libcountersign is of another version than `countersign stat`",
+                    "link it with the library installed beside that command"};
     return wire::take<SessionSetup>(bytes);
 }
 

@@ -12,7 +12,7 @@ inline constexpr const char* region_folder_variable = "COUNTERSIGN_REGIONS";
 /// A program with another version of the library must find it too, and learn from its format that it cannot take part.
 inline constexpr const char* setup_file_name = "/offer";
 /// Begins the setup and each region file. Raise its number whenever the layout of either changes.
-inline constexpr std::uint64_t region_format = 0x4353'5245'4700'0003;
+inline constexpr std::uint64_t region_format = 0x4353'5245'4700'0004;
 
 /// The runtime times this event itself. Where a plan has it, it is the last counter, and no backend sees it.
 inline constexpr std::string_view elapsed_event = "elapsed";
@@ -24,17 +24,15 @@ inline constexpr std::string_view elapsed_event = "elapsed";
     return plan;
 }
 
-/// Undoes `Obstacle::text`, for a problem that has crossed from a backend or a program as one line.
-[[nodiscard]] inline Obstacle obstacle_in(const std::string& line) {
-    const std::size_t remedy = line.find("; ");
-    return {line.substr(0, remedy), remedy == std::string::npos ? "" : line.substr(remedy + 2)};
+[[nodiscard]] inline bool is_timed(const Plan& plan) {
+    return !plan.counters.empty() && plan.counters.back().name == elapsed_event;
 }
 
 /// What `stat` tells the program that it runs.
 struct SessionSetup {
     std::string backend;
-    /// Why the program cannot use that backend; empty if it can.
-    std::string refusal;
+    /// Why the program cannot use that backend, if it cannot.
+    std::optional<Obstacle> refusal;
     Plan plan;
     std::vector<std::string> plugin_folders;
     std::string cpu;

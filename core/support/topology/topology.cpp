@@ -60,7 +60,7 @@ void countersign_parse_cpu_list(const std::string& text, std::vector<int>& cpus)
         return digits > 0 ? digits <= 5 : letter == ',' || letter == '-';
     });
     if (!is_plain || hwloc_bitmap_list_sscanf(set.get(), text.c_str()) != 0 || hwloc_bitmap_weight(set.get()) <= 0)
-        throw Error{"'" + text + "' is not a list of CPUs; write it as in 0-3,8"};
+        throw Error{"'" + text + "' is not a list of CPUs", "write it as in 0-3,8"};
     for (int cpu = hwloc_bitmap_first(set.get()); cpu >= 0; cpu = hwloc_bitmap_next(set.get(), cpu))
         cpus.push_back(cpu);
 }
