@@ -67,8 +67,7 @@ const std::vector<CpuFile>& ConfigFiles::cpu_files() {
         std::vector<std::string> paths = yaml_files_in(folders_[folder] + "/cpus");
         cpu_files_->reserve(cpu_files_->size() + paths.size());
         for (std::string& path : paths)
-            if (!is_first_file(path))
-                cpu_files_->emplace_back(std::move(path), folder + 1, folder + 1 == folders_.size());
+            if (!is_first_file(path)) cpu_files_->emplace_back(std::move(path), folder + 1);
     }
     return *cpu_files_;
 }
@@ -78,7 +77,7 @@ std::vector<const CpuFile*> ConfigFiles::host_files(bool with_measured) {
     for (const CpuFile& cpu_file : cpu_files()) {
         if (!fitting.empty() && cpu_file.folder != fitting.front().first->folder) break;
         // A broken file may be the one meant for this machine.
-        if (!cpu_file.fault.empty()) throw Error{cpu_file.fault};
+        if (cpu_file.fault) throw Error{*cpu_file.fault};
         const std::optional<int> fit = cpu_file.fit(identity());
         if (fit && (with_measured || !Yaml::load(cpu_file.path).flag_at("measured")))
             fitting.emplace_back(&cpu_file, *fit);
@@ -98,24 +97,24 @@ std::vector<const CpuFile*> ConfigFiles::host_files(bool with_measured) {
     }
     if (best.empty()) return {&cpu_file_named(generic_cpu)};
     if (const CpuFile& namesake = cpu_file_named(best.front()->name); namesake.folder < best.front()->folder)
-        if (namesake.matches().empty()) best.front() = &namesake;
+        if (namesake.matches.empty()) best.front() = &namesake;
     return best;
 }
 
 const CpuFile& ConfigFiles::cpu_file_named(const std::string& name) {
     if (has_yaml_ending(name)) {
         const CpuFile& cpu_file = outside_files_.try_emplace(name, name, 0).first->second;
-        if (!cpu_file.fault.empty()) throw Error{cpu_file.fault};
+        if (cpu_file.fault) throw Error{*cpu_file.fault};
         return cpu_file;
     }
     std::vector<std::string> names;
     for (const CpuFile& cpu_file : cpu_files()) {
-        if (!cpu_file.fault.empty() && stem_of(cpu_file.path) == lower_case(name)) throw Error{cpu_file.fault};
-        if (cpu_file.fault.empty() && same_name(cpu_file.name, name)) return cpu_file;
+        if (cpu_file.fault && stem_of(cpu_file.path) == lower_case(name)) throw Error{*cpu_file.fault};
+        if (!cpu_file.fault && same_name(cpu_file.name, name)) return cpu_file;
         names.push_back(cpu_file.name);
     }
     for (const CpuFile& cpu_file : cpu_files())
-        if (!cpu_file.fault.empty()) throw Error{cpu_file.fault};
+        if (cpu_file.fault) throw Error{*cpu_file.fault};
     if (name == generic_cpu)
         throw Error{"'" + folders_.back() + "/cpus/generic.yaml' is missing", "install countersign again"};
     throw Error{"there is no CPU file for '" + name + "'", guess_or(name, names, "`countersign list cpus` shows them")};
@@ -129,7 +128,7 @@ const CpuFile* ConfigFiles::parent_of(const CpuFile& cpu_file, const std::string
         // A shipped file builds on what its parent holds, which a user's file of that name need not.
         if (cpu_file.folder == folders_.size() && other.folder < cpu_file.folder && !same_name(other.extends, name))
             continue;
-        if (other.fault.empty() ? same_name(other.name, name) : stem_of(other.path) == lower_case(name)) return &other;
+        if (other.fault ? stem_of(other.path) == lower_case(name) : same_name(other.name, name)) return &other;
     }
     return nullptr;
 }
@@ -141,7 +140,7 @@ const CpuDescription& ConfigFiles::cpu(const CpuFile& cpu_file) {
 
 CpuDescription ConfigFiles::described(const CpuFile& cpu_file) {
     if (const auto known = cpus_.find(cpu_file.path); known != cpus_.end()) return known->second;
-    if (!cpu_file.fault.empty()) throw Error{cpu_file.fault};
+    if (cpu_file.fault) throw Error{*cpu_file.fault};
     const Yaml document = Yaml::load(cpu_file.path);
     document.allow_keys(cpu_file_keys);
     const Yaml* extends = document.find("extends");

@@ -46,10 +46,10 @@ std::vector<CatalogEntry> Catalog::cpus() const {
     std::vector<CatalogEntry> entries;
     std::set<std::string> seen;
     for (const CpuFile& cpu_file : configs_->cpu_files()) {
-        if (!cpu_file.fault.empty()) throw Error{cpu_file.fault};
+        if (cpu_file.fault) throw Error{*cpu_file.fault};
         if (!seen.insert(lower_case(cpu_file.name)).second && &cpu_file != host) continue;
         std::vector<std::string> matches;
-        for (const CpuMatch& match : cpu_file.matches()) matches.push_back(text_of(match));
+        for (const CpuMatch& match : cpu_file.matches) matches.push_back(text_of(match));
         entries.push_back({cpu_file.name, &cpu_file == host ? "this machine" : "",
                            Yaml::load(cpu_file.path).text_at("description"), joined(matches, ", "), cpu_file.path});
     }

@@ -119,7 +119,7 @@ CpuMatch::Ranges read_ranges(const Yaml& list, std::uint32_t most) {
 std::vector<CpuMatch> read_matches(const Yaml& match) {
     std::vector<CpuMatch> matches;
     for (const Yaml& item : match.items()) {
-        item.allow_keys(match_file_keys);
+        item.allow_keys({"vendor", "family", "models", "steppings", "implementer", "parts"});
         if (item.entries().empty()) throw item.error("'match' names no processor", "give a vendor or an implementer");
         const auto ranges_at = [&](std::string_view key) {
             const Yaml* list = item.find(key);

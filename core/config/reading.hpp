@@ -32,9 +32,6 @@ inline constexpr std::array<std::string_view, 22> cpu_file_keys{"cpu",
                                                                 "metrics",
                                                                 "sets"};
 
-inline constexpr std::array<std::string_view, 6> match_file_keys{"vendor",    "family",      "models",
-                                                                 "steppings", "implementer", "parts"};
-
 /// The entries under `key`, none if there is no such key. Throws if two names differ only in letter case.
 [[nodiscard]] std::span<const Yaml> named_entries(const Yaml& parent, std::string_view key);
 

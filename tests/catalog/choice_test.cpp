@@ -1,9 +1,6 @@
 #include "config/cpu_file.hpp"
-#include "config/host.hpp"
 #include "fixture.hpp"
 #include "support/text.hpp"
-
-#include <rapidcheck.h>
 
 namespace countersign::testing {
 namespace {
@@ -68,25 +65,20 @@ TEST_F(CpuChoice, FindsAMatchThatStandsFarDownALargeFile) {
     EXPECT_EQ(catalog().host_cpu(), "late");
 }
 
-TEST_F(CpuChoice, AgreesWithTheParserOnRandomMatches) {
-    EXPECT_TRUE(rc::check([&] {
-        const auto one_of = [](const std::vector<std::string>& texts) { return *rc::gen::elementOf(texts); };
-        const auto item = [&] {
-            return '{' + one_of({"", "vendor: Toy, ", "vendor: Other, ", "vendor: 'toy', ", "vendor: null, "}) +
-                   one_of({"", "models: [1], ", "models: 2, ", "models: [0-3, 9], ", "models: [0x2 - 0x4, 0x01], "}) +
-                   one_of({"family: 6", "family: [5, 7]", "steppings: [0]"}) + '}';
-        };
-        const std::string match =
-            one_of({"match: " + item(), "match: " + item(), "match: [" + item() + ", " + item() + ']',
-                    "match:\n- " + item() + "\n- " + item()});
-        const std::string text =
-            one_of({"", "---\n", "# note\n"}) + "cpu: x\n" + match + one_of({"", " # {}\r\n", "\n\ncounters: 4\n"});
-        write("x.yaml", text);
-        RC_LOG() << text;
-        const bool expected = std::ranges::any_of(read_cpu(Yaml::parse(text, "x.yaml")).matches,
-                                                  [&](const CpuMatch& each) { return fits(each, identity); });
-        RC_ASSERT(CpuFile(path("x.yaml"), 0).fit(identity).has_value() == expected);
-    }));
+TEST_F(CpuChoice, ReadsOnlyTheBeginningOfALongFileForAnotherMachine) {
+    write("first/cpus/x.yaml",
+          "cpu: x\nmatch: {vendor: Other}\nmust_count:\n" + repeated("- EVENT\n", 1000) + "a: b: c\n");
+    EXPECT_EQ(catalog().host_cpu(), "generic");
+    EXPECT_THAT(refusal_of([&] { (void)catalog().events("x"); }), HasSubstr("x.yaml:1004:"));
+}
+
+TEST_F(CpuChoice, GoesByTheTextOfAShippedFileThatWasEdited) {
+    identity = {.vendor = "GenuineIntel", .family = 6, .model = 0x3e};
+    std::string text = read_file(source_path("configs/cpus/intel-sandybridge.yaml"));
+    write("x.yaml", text);
+    EXPECT_FALSE(CpuFile(path("x.yaml"), 0).fit(identity));
+    write("x.yaml", text.replace(text.find("0x2a"), 4, "0x3e"));
+    EXPECT_TRUE(CpuFile(path("x.yaml"), 0).fit(identity));
 }
 
 TEST_F(CpuChoice, TakesTheStarterFileAsItIsOffered) {

@@ -37,8 +37,15 @@ TEST_F(YamlFile, IsTheSameHoweverItWasSaved) {
     EXPECT_EQ(saved_with("\xff\xfe", "\r\n", std::string(1, '\0')), expected);
 }
 
-TEST(Yaml, MayBePastedFromAWebPage) {
-    EXPECT_EQ(outline_of(Yaml::parse("```yaml\na:\n\u00a0 b:\u00a01\n```\n", "f.yaml")), "@2={a@2={b@3=1))");
+TEST(Yaml, KeepsQuotedTextAsItIsWritten) {
+    const Yaml document = Yaml::parse("a: \"1\u00a0GHz\"\nb: \"x\n  ```y\"\n", "f.yaml");
+    EXPECT_EQ(document.at("a").text(), "1\u00a0GHz");
+    EXPECT_EQ(document.at("b").text(), "x ```y");
+}
+
+TEST(Yaml, RefusesWhatPastingFromAWebPageBringsAlong) {
+    EXPECT_THAT(yaml_refusal("a:\n\u00a0 b: 1\n"), HasSubstr("f.yaml:2: the line has a no-break space"));
+    EXPECT_THAT(yaml_refusal("```yaml\na: 1\n```\n"), HasSubstr("f.yaml:1: this is not YAML"));
 }
 
 TEST(Yaml, NamesTheLineOfAMistake) {

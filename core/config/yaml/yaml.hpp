@@ -38,6 +38,8 @@ public:
 
     /// Reads UTF-8 or UTF-16 with any line ends. Refuses repeated keys, a second document and whatever passes a limit.
     [[nodiscard]] static Yaml load(const std::string& path);
+    /// A CPU file with at least its `cpu`, `extends` and `match`. A long one is read only as far as those.
+    [[nodiscard]] static Yaml load_head(const std::string& path);
     [[nodiscard]] static Yaml parse(std::string_view text, const std::string& path);
 
     [[nodiscard]] bool is_null() const { return kind_ == Kind::null; }

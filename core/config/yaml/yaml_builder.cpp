@@ -13,33 +13,40 @@
 #include <utility>
 
 namespace countersign {
-namespace {
-
-/// A line without what pasting from a web page brings along: no-break spaces and Markdown's fences.
-std::string as_typed(std::string_view line) {
-    constexpr std::string_view no_break_space = "\xc2\xa0";
-    if (line.starts_with("```")) return {};
-    std::string typed;
-    for (std::size_t at = line.find(no_break_space); at != std::string_view::npos; at = line.find(no_break_space)) {
-        typed.append(line.substr(0, at)) += ' ';
-        line.remove_prefix(at + no_break_space.size());
-    }
-    return typed.append(line);
-}
-
-}  // namespace
-
 /// Builds the tree from yaml-cpp's events, since its own tree knows no limits and lets a key be repeated.
 class YamlBuilder final : public YAML::EventHandler {
 public:
-    explicit YamlBuilder(const std::string& path) : file_{std::make_shared<const std::string>(path)} {
+    YamlBuilder(const std::string& path, bool wants_only_head)
+        : file_{std::make_shared<const std::string>(path)}, wants_only_head_{wants_only_head} {
         root_.place_ = {file_, 1};
     }
 
     [[nodiscard]] Place place_of(const YAML::Mark& mark) const {
         return {file_, static_cast<std::uint32_t>(std::max(mark.line, 0) + 1)};
     }
-    Yaml take_root() { return std::move(root_); }
+
+    Yaml build(std::string_view text) {
+        // yaml-cpp takes a lone CR for no line end.
+        std::stringstream stream;
+        std::uint32_t line_number = 0;
+        for (const std::string_view line : lines_of(text)) {
+            inspect_line(line, ++line_number);
+            stream << line << '\n';
+        }
+        // Without this end marker, it lets a quote that is never closed swallow the rest of the file.
+        stream << "...\n";
+        try {
+            YAML::Parser parser{stream};
+            // yaml-cpp makes endless empty documents of a stray ',', so only a few are read.
+            for (int documents = 0; parser.HandleNextDocument(*this); ++documents)
+                if (documents == 8) throw place_of({}).error("this is not YAML", "look for a stray ','");
+        } catch (const YAML::Exception& fault) {
+            throw error_for(fault);
+        } catch (const HeadIsRead&) {
+            return std::move(open_.front().node);
+        }
+        return std::move(root_);
+    }
 
     void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
     void OnDocumentEnd() override {}
@@ -47,6 +54,7 @@ public:
 
     void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                   const std::string& value) override {
+        if (wants_only_head_ && has_read_head(mark)) throw HeadIsRead{};
         Yaml node = made(Yaml::Kind::scalar, mark);
         node.text_ = value;
         add(std::move(node), anchor);
@@ -110,6 +118,8 @@ public:
     }
 
 private:
+    struct HeadIsRead {};
+
     struct Open {
         Yaml node;
         YAML::anchor_t anchor;
@@ -119,6 +129,13 @@ private:
         /// The maps that "<<" merges in.
         std::vector<Yaml> merged;
     };
+
+    /// A short file is read to its end, where `extends` may still come.
+    [[nodiscard]] bool has_read_head(const YAML::Mark& mark) const {
+        constexpr int least_head_bytes = 4096;
+        if (mark.pos < least_head_bytes || open_.empty()) return false;
+        return open_.front().key_lines.contains("cpu") && open_.front().key_lines.contains("match");
+    }
 
     [[nodiscard]] Yaml made(Yaml::Kind kind, const YAML::Mark& mark) const {
         Yaml node;
@@ -165,6 +182,8 @@ private:
             add_entry(parent, std::move(node));
         } else {
             if (!node.is_scalar()) throw node.error("a key is empty, or is a list or a map", "write a name before ':'");
+            if (node.text_.find("\u00a0") != std::string::npos)
+                throw node.error("the line has a no-break space where YAML needs a plain one", "type its spaces again");
             parent.key = std::move(node);
         }
     }
@@ -184,6 +203,7 @@ private:
     }
 
     std::shared_ptr<const std::string> file_;
+    bool wants_only_head_;
     Yaml root_;
     std::vector<Open> open_;
     std::map<YAML::anchor_t, Yaml> anchors_;
@@ -195,27 +215,15 @@ private:
 
 Yaml Yaml::load(const std::string& path) { return parse(read_text_file(path, most_bytes), path); }
 
+Yaml Yaml::load_head(const std::string& path) {
+    const std::string text = read_text_file(path, most_bytes);
+    std::optional<Yaml> copy = YamlCopies::find(YamlCopies::installed(), YamlCopies::head_key(text), path);
+    return copy ? std::move(*copy) : YamlBuilder{path, true}.build(text);
+}
+
 Yaml Yaml::parse(std::string_view text, const std::string& path) {
-    if (std::optional<Yaml> copy = YamlCopies::find(YamlCopies::installed(), text, path)) return std::move(*copy);
-    YamlBuilder builder{path};
-    // yaml-cpp takes a lone CR for no line end.
-    std::stringstream stream;
-    std::uint32_t line_number = 0;
-    for (const std::string_view line : lines_of(text)) {
-        builder.inspect_line(line, ++line_number);
-        stream << as_typed(line) << '\n';
-    }
-    // Without this end marker, it lets a quote that is never closed swallow the rest of the file.
-    stream << "...\n";
-    try {
-        YAML::Parser parser{stream};
-        // yaml-cpp makes endless empty documents of a stray ',', so only a few are read.
-        for (int documents = 0; parser.HandleNextDocument(builder); ++documents)
-            if (documents == 8) throw builder.place_of({}).error("this is not YAML", "look for a stray ','");
-    } catch (const YAML::Exception& fault) {
-        throw builder.error_for(fault);
-    }
-    return builder.take_root();
+    std::optional<Yaml> copy = YamlCopies::find(YamlCopies::installed(), text, path);
+    return copy ? std::move(*copy) : YamlBuilder{path, false}.build(text);
 }
 
 }  // namespace countersign

@@ -80,6 +80,13 @@ std::string YamlCopies::record_of(std::string_view text, const Yaml& document) {
     return record;
 }
 
+std::string YamlCopies::head_record_of(std::string_view text, Yaml document) {
+    std::erase_if(document.children_, [](const Yaml& entry) {
+        return entry.key_ != "cpu" && entry.key_ != "extends" && entry.key_ != "match";
+    });
+    return record_of(head_key(text), document);
+}
+
 std::optional<Yaml> YamlCopies::find(std::string_view records, std::string_view text, const std::string& path) {
     for (Reader reader{records}; reader.has_more() && reader.is_sound();) {
         const bool is_wanted = reader.text() == text;

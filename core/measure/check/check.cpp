@@ -185,14 +185,14 @@ void check_rivals(ConfigFiles& configs, const CpuFile& cpu_file, Problems& probl
     const Place& place = configs.cpu(cpu_file).place;
     for (const CpuFile& other : configs.cpu_files()) {
         const bool is_beside = folder_of(other.path) == folder_of(cpu_file.path);
-        if (&other == &cpu_file || !other.fault.empty() || (other.folder != 0 && !is_beside)) continue;
+        if (&other == &cpu_file || other.fault || (other.folder != 0 && !is_beside)) continue;
         if (lower_case(other.name) == lower_case(cpu_file.name) && is_beside)
             problems.add(place.error("CPU '" + cpu_file.name + "' is defined in " + other.path + " too", "rename one"));
         if (configs.parent_of(cpu_file, cpu_file.extends) == &other ||
             configs.parent_of(other, other.extends) == &cpu_file)
             continue;
-        for (const CpuMatch& ours : cpu_file.matches())
-            for (const CpuMatch& theirs : other.matches())
+        for (const CpuMatch& ours : cpu_file.matches)
+            for (const CpuMatch& theirs : other.matches)
                 if (overlap(ours, theirs) && narrowness(ours) == narrowness(theirs))
                     problems.add(ours.place.error("this and " + theirs.place.text() + " match the same CPU",
                                                   "narrow one 'match', or let one file extend the other"));
