@@ -33,8 +33,7 @@ namespace {
 
 int run_report(const Arguments& arguments) {
     ReportOutput output{arguments, STDOUT_FILENO};
-    // Never freed: for a large recording that would add an eighth to the time.
-    static Run& run = *new Run{load_run(arguments.operands.front())};
+    Run run = load_run(arguments.operands.front());
     const std::vector<std::string> events = recorded_events(run);
     const std::string ranking = arguments.text("sort", events.empty() ? "" : events.front());
     if (arguments.has("sort") && std::ranges::count(events, ranking) == 0)
