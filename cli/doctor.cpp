@@ -17,7 +17,7 @@ std::vector<std::string> every_backend(const Context& context) {
     return names;
 }
 
-std::string machine_text(const Context& context, bool colour) {
+std::string machine_text(const Context& context) {
     Table facts{.rows = {{{"This machine", Tone::heading}}}};
     const auto add = [&](const char* label, const std::string& text) { facts.rows.push_back({{label}, {text}}); };
     add("caches", format_caches(host_caches()) + (under_hypervisor() ? ", as a hypervisor claims them" : ""));
@@ -32,10 +32,10 @@ std::string machine_text(const Context& context, bool colour) {
     } catch (const Error& error) {
         add("default backend", std::string{"none: "} + error.what());
     }
-    return facts.text(colour);
+    return facts.text();
 }
 
-std::string diagnoses_text(const std::vector<Diagnosis>& diagnoses, bool colour) {
+std::string diagnoses_text(const std::vector<Diagnosis>& diagnoses) {
     constexpr std::array tones{Tone::good, Tone::warning, Tone::bad};
     Table table{.rows = {{{"Backends", Tone::heading}}}};
     for (const Diagnosis& diagnosis : diagnoses) {
@@ -50,12 +50,12 @@ std::string diagnoses_text(const std::vector<Diagnosis>& diagnoses, bool colour)
             table.rows.push_back(std::exchange(row, {{}, {}}));
         }
     }
-    return table.text(colour);
+    return table.text();
 }
 
-std::string starter_text(const Context& context, bool colour) {
+std::string starter_text(const Context& context) {
     if (context.catalog.knows_host()) return {};
-    return '\n' + toned("No CPU file knows this processor", Tone::heading, colour) +
+    return '\n' + toned("No CPU file knows this processor", Tone::heading) +
            "\nOnly its architectural events are counted. `countersign import` makes a file from the vendor's lists.\n"
            "Or save this starter as ~/.config/countersign/cpus/mine.yaml and fill it in.\n\n" +
            starter_cpu_file(host_identity(), context.catalog.unmeasured_host_cpu());
@@ -68,8 +68,8 @@ int run_doctor(const Arguments& arguments) {
     for (const std::string& name : arguments.has("backend") ? arguments.list("backend") : every_backend(context))
         diagnoses.push_back(diagnose(name, context));
     if (output.format() != "json" && output.format() != "csv") {
-        output.write(machine_text(context, output.colour()) + '\n' + diagnoses_text(diagnoses, output.colour()) +
-                     starter_text(context, output.colour()));
+        output.write(coloured_if(output.colour(),
+                                 machine_text(context) + '\n' + diagnoses_text(diagnoses) + starter_text(context)));
         return 0;
     }
     Table table{.header = {"backend", "health", "evidence", "reason", "remedy"}};

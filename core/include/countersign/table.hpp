@@ -10,7 +10,9 @@ namespace countersign {
 enum class Tone : std::uint8_t { plain, heading, faint, good, warning, bad };
 
 /// `text` made printable and, if `colour`, wrapped in the terminal's codes for `tone`.
-[[nodiscard]] COUNTERSIGN_API std::string toned(std::string_view text, Tone tone, bool colour);
+[[nodiscard]] COUNTERSIGN_API std::string toned(std::string_view text, Tone tone, bool colour = true);
+/// Reports are drawn in colour. This takes it out again, unless `colour`.
+[[nodiscard]] COUNTERSIGN_API std::string coloured_if(bool colour, std::string text);
 
 struct Cell {
     std::string text;
@@ -26,7 +28,7 @@ struct COUNTERSIGN_API Table {
     /// A row of one cell is a heading that spans the table, and an empty row is a blank line.
     std::vector<std::vector<Cell>> rows;
 
-    [[nodiscard]] std::string text(bool colour) const;
+    [[nodiscard]] std::string text(bool colour = true) const;
     /// The next two leave out headings and blank lines.
     [[nodiscard]] std::string csv() const;
     /// An array of objects, keyed by the header.
@@ -43,7 +45,7 @@ struct COUNTERSIGN_API Table {
 [[nodiscard]] COUNTERSIGN_API Cell quality_cell(const Value& value);
 
 /// `stat`'s report: the command, readings and metrics by cache level, regions, and then `caveats_text`.
-[[nodiscard]] COUNTERSIGN_API std::string stat_table(const Run& run, bool colour);
+[[nodiscard]] COUNTERSIGN_API std::string stat_table(const Run& run, bool colour = true);
 /// Each backend's values side by side with their spread, the verdicts with their reasons, and the caveats.
 [[nodiscard]] COUNTERSIGN_API std::string crosscheck_table(const Run& run, bool colour);
 /// The totals as `stat` shows them, then the metrics of the `most_functions` functions with the most cycles.
@@ -51,7 +53,7 @@ struct COUNTERSIGN_API Table {
 /// One line per interval of a timeline, with a column per event and metric.
 [[nodiscard]] COUNTERSIGN_API std::string interval_lines(const Run& run, bool with_header, bool colour);
 /// The run's caveats, a line each. Every report prints them.
-[[nodiscard]] COUNTERSIGN_API std::string caveats_text(const Run& run, bool colour);
+[[nodiscard]] COUNTERSIGN_API std::string caveats_text(const Run& run, bool colour = true);
 /// One row per reading, metric, region, finding, verdict and caveat.
 [[nodiscard]] COUNTERSIGN_API std::string to_csv(const Run& run, bool with_header = true);
 

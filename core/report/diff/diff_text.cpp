@@ -94,15 +94,15 @@ std::string markdown_table(const Table& table) {
 }  // namespace
 
 std::string diff_table(const Diff& diff, bool colour) {
-    std::string text = changes_table(diff).text(colour);
-    if (!diff.functions.empty()) text += '\n' + function_changes_table(diff).text(colour);
+    std::string text = changes_table(diff).text();
+    if (!diff.functions.empty()) text += '\n' + function_changes_table(diff).text();
     Run noted;
     noted.caveats = diff.caveats;
-    if (!diff.caveats.empty()) text += '\n' + caveats_text(noted, colour);
-    if (!diff.fail_above) return text;
-    text += '\n' + toned(gate_summary(diff), diff.failures.empty() ? Tone::good : Tone::bad, colour) + '\n';
+    if (!diff.caveats.empty()) text += '\n' + caveats_text(noted);
+    if (!diff.fail_above) return coloured_if(colour, text);
+    text += '\n' + toned(gate_summary(diff), diff.failures.empty() ? Tone::good : Tone::bad) + '\n';
     for (const std::string& failure : diff.failures) text += "  " + printable(failure) + '\n';
-    return text;
+    return coloured_if(colour, text);
 }
 
 std::string diff_markdown(const Diff& diff) {

@@ -19,7 +19,7 @@ using experiment_report::format_in_unit;
 constexpr std::size_t most_terminal_charts = 4;
 constexpr std::size_t widest_table_columns = 120;
 
-std::string experiment_heading(const Run& run, bool colour) {
+std::string experiment_heading(const Run& run) {
     const auto setting = [&](const std::string& key, const std::string& prefix) {
         return run.settings.contains(key) ? prefix + run.settings.at(key) : "";
     };
@@ -32,10 +32,10 @@ std::string experiment_heading(const Run& run, bool colour) {
         facts.push_back(fmt::format("simulated {}{}with {} pages", format_caches(run.machine.caches),
                                     run.machine.caches == Caches{} ? "" : " ", name_of(*run.machine.pages)));
     std::erase(facts, "");
-    std::string text = toned(title, Tone::heading, colour) + '\n';
+    std::string text = toned(title, Tone::heading) + '\n';
     for (const std::string& line :
          {setting(setting_key::backend_choice, "backend chosen because "), joined(facts, "; ")})
-        if (!line.empty()) text += toned(line, Tone::faint, colour) + '\n';
+        if (!line.empty()) text += toned(line, Tone::faint) + '\n';
     return text;
 }
 
@@ -57,7 +57,7 @@ Cell point_cell(const CurvePoint& point, MetricKind kind, bool decimals) {
 }
 
 /// Curves that differ only in name, side by side.
-std::string curve_table(const std::vector<const Curve*>& curves, bool colour) {
+std::string curve_table(const std::vector<const Curve*>& curves) {
     Table table{.alignment = "r", .header = {curves[0]->parameter}};
     std::map<std::string, std::size_t> row_of;
     for (const Curve* curve : curves) {
@@ -70,21 +70,21 @@ std::string curve_table(const std::vector<const Curve*>& curves, bool colour) {
             table.rows[row->second][table.header.size() - 1] = point_cell(point, curve->kind, decimals);
         }
     }
-    return table.text(colour);
+    return table.text();
 }
 
 /// As few tables as fit a terminal.
-std::string wrapped_curve_tables(const std::vector<const Curve*>& curves, bool colour) {
+std::string wrapped_curve_tables(const std::vector<const Curve*>& curves) {
     std::string text;
     std::vector<const Curve*> shown;
     for (const Curve* curve : curves) {
         shown.push_back(curve);
-        if (shown.size() == 1 || curve_table(shown, false).find('\n') <= widest_table_columns) continue;
+        if (shown.size() == 1 || coloured_if(false, curve_table(shown)).find('\n') <= widest_table_columns) continue;
         shown.pop_back();
-        text += curve_table(shown, colour) + '\n';
+        text += curve_table(shown) + '\n';
         shown = {curve};
     }
-    return text + curve_table(shown, colour);
+    return text + curve_table(shown);
 }
 
 std::string table_title(const Curve& curve) {
@@ -94,12 +94,11 @@ std::string table_title(const Curve& curve) {
     return joined(parts, ", ");
 }
 
-std::string curves_text(const Run& run, bool colour) {
+std::string curves_text(const Run& run) {
     std::string text;
     for (const auto& curves : experiment_report::grouped_curves(run, table_title)) {
         const std::string title = table_title(*curves[0]);
-        text += '\n' + (title.empty() ? "" : toned(title, Tone::heading, colour) + '\n') +
-                wrapped_curve_tables(curves, colour);
+        text += '\n' + (title.empty() ? "" : toned(title, Tone::heading) + '\n') + wrapped_curve_tables(curves);
     }
     std::set<std::string> gaps;
     for (const Curve& curve : run.curves)
@@ -107,7 +106,7 @@ std::string curves_text(const Run& run, bool colour) {
             std::ranges::none_of(curve.points, [](const CurvePoint& at) { return at.value.has_value(); }))
             gaps.insert(fmt::format("{} from {}: {}", curve.name, curve.backend,
                                     Obstacle{curve.points[0].reason, curve.points[0].remedy}.text()));
-    for (const std::string& gap : gaps) text += toned("unavailable: ", Tone::bad, colour) + printable(gap) + '\n';
+    for (const std::string& gap : gaps) text += toned("unavailable: ", Tone::bad) + printable(gap) + '\n';
     return text;
 }
 
@@ -125,7 +124,7 @@ std::string charts_text(const Run& run) {
     return text;
 }
 
-std::string expectations_text(const Run& run, bool colour) {
+std::string expectations_text(const Run& run) {
     std::string text;
     std::vector<std::string> backends;
     for (const Reading& reading : run.readings)
@@ -145,13 +144,13 @@ std::string expectations_text(const Run& run, bool colour) {
                                       {format_count(expected.count)},
                                       {format_count(*reading->value)}});
         }
-        text += '\n' + toned(backend + ", without the counts that are near zero as expected", Tone::heading, colour) +
-                '\n' + table.text(colour);
+        text += '\n' + toned(backend + ", without the counts that are near zero as expected", Tone::heading) + '\n' +
+                table.text();
     }
     return text;
 }
 
-std::string findings_table(const Run& run, bool colour) {
+std::string findings_table(const Run& run) {
     if (run.findings.empty()) return {};
     const bool has_claims =
         std::ranges::any_of(run.findings, [](const Finding& each) { return each.claimed.has_value(); });
@@ -173,25 +172,25 @@ std::string findings_table(const Run& run, bool colour) {
               contradicted ? Tone::bad : Tone::plain},
              {finding.value ? finding.note : Obstacle{finding.reason, finding.remedy}.text(), Tone::faint}});
     }
-    return table.text(colour);
+    return table.text();
 }
 
 }  // namespace
 
 std::string probe_table(const Run& run, bool colour) {
-    std::string text = experiment_heading(run, colour) + charts_text(run) + '\n' + findings_table(run, colour);
+    std::string text = experiment_heading(run) + charts_text(run) + '\n' + findings_table(run);
     if (const std::string flags = cachegrind_flags(run); !flags.empty()) text += "\nFor Cachegrind: " + flags + '\n';
-    return text + caveats_text(run, colour);
+    return coloured_if(colour, text + caveats_text(run));
 }
 
 std::string experiment_table(const Run& run, bool colour) {
-    std::string text = experiment_heading(run, colour);
+    std::string text = experiment_heading(run);
     if (!run.readings.empty() && run.expectations.empty() && run.findings.empty() && run.curves.empty())
-        return text + stat_table(run, colour);
-    text += curves_text(run, colour) + charts_text(run);
-    if (!run.expectations.empty()) text += expectations_text(run, colour);
-    if (!run.findings.empty()) text += '\n' + findings_table(run, colour);
-    return text + (run.caveats.empty() ? "" : '\n' + caveats_text(run, colour));
+        return coloured_if(colour, text + stat_table(run));
+    text += curves_text(run) + charts_text(run);
+    if (!run.expectations.empty()) text += expectations_text(run);
+    if (!run.findings.empty()) text += '\n' + findings_table(run);
+    return coloured_if(colour, text + (run.caveats.empty() ? "" : '\n' + caveats_text(run)));
 }
 
 }  // namespace countersign

@@ -27,7 +27,7 @@ public:
         for (const Verdict& verdict : run.verdicts) row_at(verdict.region, verdict.event).verdicts.push_back(&verdict);
     }
 
-    [[nodiscard]] std::string text(bool colour) const {
+    [[nodiscard]] std::string text() const {
         Table table{.alignment = "l", .header = {""}};
         std::vector<Cell> qualities{{""}};
         for (const Column& column : columns_) {
@@ -44,7 +44,7 @@ public:
                 table.rows.insert(table.rows.end(), {{}, {{"region " + *section.region, Tone::heading}}});
             for (const Row& row : section.rows) table.rows.push_back(cells_of(row));
         }
-        return table.text(colour) + '\n' + explanations(colour);
+        return table.text() + '\n' + explanations();
     }
 
 private:
@@ -112,7 +112,7 @@ private:
     }
 
     /// Each verdict's reason. Those that agree for the same reason share a line.
-    [[nodiscard]] std::string explanations(bool colour) const {
+    [[nodiscard]] std::string explanations() const {
         std::string text;
         std::set<std::string> said;
         for (const Section& section : sections_) {
@@ -124,14 +124,14 @@ private:
                         (is_plain ? joined(verdict->backends, ", ") : place) + ": " + verdict->reason;
                     const Cell word = verdict_cell(*verdict);
                     if (said.insert(line).second)
-                        text += "  " + toned(word.text, word.tone, colour) + "  " + printable(line) + '\n';
+                        text += "  " + toned(word.text, word.tone) + "  " + printable(line) + '\n';
                 }
             }
         }
         for (const auto& [cause, gap] : gaps_) {
             const std::string line = fmt::format("{} lacks {}{}: {}", cause.first, joined(gap.names, ", "),
                                                  gap.only_in_regions ? " in regions" : "", cause.second);
-            text += "  " + toned(line, Tone::faint, colour) + '\n';
+            text += "  " + toned(line, Tone::faint) + '\n';
         }
         return text;
     }
@@ -144,13 +144,13 @@ private:
 };
 
 /// In a native crosscheck, each tool's name for its event.
-std::string own_names(const Run& run, bool colour) {
+std::string own_names(const Run& run) {
     std::vector<std::string> names;
     for (const Reading& reading : run.readings)
         if (const auto name = run.settings.find(setting_key::own_llc_misses_of(reading.backend));
             name != run.settings.end() && !reading.region)
             names.push_back(name->second + " in " + reading.backend);
-    return names.empty() ? "" : "  " + toned("the events are " + joined(names, ", "), Tone::faint, colour) + '\n';
+    return names.empty() ? "" : "  " + toned("the events are " + joined(names, ", "), Tone::faint) + '\n';
 }
 
 }  // namespace
@@ -159,8 +159,8 @@ std::string crosscheck_table(const Run& run, bool colour) {
     std::string title = shell_words(run.command);
     if (const auto rounds = run.settings.find(setting_key::rounds); rounds != run.settings.end())
         title += rounds->second == "1" ? "  (1 round)" : "  (median of " + rounds->second + " rounds)";
-    return '\n' + toned(title, Tone::heading, colour) + "\n\n" + ComparisonGrid{run}.text(colour) +
-           own_names(run, colour) + (run.caveats.empty() ? "" : "\n") + caveats_text(run, colour);
+    return coloured_if(colour, '\n' + toned(title, Tone::heading) + "\n\n" + ComparisonGrid{run}.text() +
+                                   own_names(run) + (run.caveats.empty() ? "" : "\n") + caveats_text(run));
 }
 
 }  // namespace countersign

@@ -30,7 +30,7 @@ double weight_of(const SliceRows& function) {
 }
 
 /// Functions down and metrics across, in blocks, so that no line is much wider than a terminal.
-std::string metric_blocks(std::span<const SliceRows> functions, MetricKind kind, bool colour) {
+std::string metric_blocks(std::span<const SliceRows> functions, MetricKind kind) {
     constexpr std::size_t metrics_per_block = 4;
     constexpr std::array titles{"Numbers", "Rates (per access)", "Impacts (of own cycles)"};
     std::vector<std::string> names;
@@ -51,13 +51,13 @@ std::string metric_blocks(std::span<const SliceRows> functions, MetricKind kind,
                 table.rows.back().push_back({has_value ? format_metric(*(*metric)->value, kind) : "-"});
             }
         }
-        text += '\n' + table.text(colour);
+        text += '\n' + table.text();
     }
     return text;
 }
 
 /// What is said of the functions' metrics, such as why an impact passes 100%, unless the total says it too.
-std::string function_notes(std::span<const SliceRows> functions, const Run& totals, bool colour) {
+std::string function_notes(std::span<const SliceRows> functions, const Run& totals) {
     std::map<std::string, std::vector<std::string>> functions_by_note;
     for (const SliceRows& function : functions)
         for (const Metric* metric : function.metrics) {
@@ -68,11 +68,11 @@ std::string function_notes(std::span<const SliceRows> functions, const Run& tota
         }
     std::string text;
     for (const auto& [note, names] : functions_by_note)
-        text += toned("note: ", Tone::faint, colour) + printable(joined(names, ", ") + ": " + note) + '\n';
+        text += toned("note: ", Tone::faint) + printable(joined(names, ", ") + ": " + note) + '\n';
     return text.empty() ? text : '\n' + text;
 }
 
-std::string functions_text(const Run& run, const Run& totals, bool colour, std::size_t most_functions) {
+std::string functions_text(const Run& run, const Run& totals, std::size_t most_functions) {
     std::vector<SliceRows> functions = rows_by_slice(run);
     std::erase_if(functions, [](const SliceRows& rows) { return !rows.slice.region; });
     if (functions.empty()) return {};
@@ -84,13 +84,13 @@ std::string functions_text(const Run& run, const Run& totals, bool colour, std::
 
     std::string text;
     for (const MetricKind kind : {MetricKind::impact, MetricKind::rate, MetricKind::number})
-        text += metric_blocks(shown, kind, colour);
+        text += metric_blocks(shown, kind);
     if (text.empty() || shown.size() < functions.size())
         text += toned(fmt::format("{} functions in all; JSON and CSV have the counts and metrics of each",
                                   functions.size()),
-                      Tone::faint, colour) +
+                      Tone::faint) +
                 '\n';
-    return text + function_notes(shown, totals, colour);
+    return text + function_notes(shown, totals);
 }
 
 /// What the file's spelling of an event and a formula's have in common.
@@ -114,7 +114,7 @@ std::string eval_table(const Run& run, bool colour, std::size_t most_functions) 
             totals.readings.push_back(reading);
     std::ranges::copy_if(run.metrics, std::back_inserter(totals.metrics),
                          [](const Metric& metric) { return !metric.region; });
-    return stat_table(totals, colour) + functions_text(run, totals, colour, most_functions);
+    return coloured_if(colour, stat_table(totals) + functions_text(run, totals, most_functions));
 }
 
 }  // namespace countersign

@@ -29,9 +29,9 @@ std::string interval_lines(const Run& run, bool with_header, bool colour) {
             add(reading->event, format_reading(*reading));
             if (weakest == nullptr || reading->quality > weakest->quality) weakest = reading;
         }
-        if (std::exchange(with_header, false)) text += toned(header, Tone::faint, colour) + '\n';
+        if (std::exchange(with_header, false)) text += toned(header, Tone::faint) + '\n';
         const Cell quality = quality_cell(weakest != nullptr ? *weakest : Value{});
-        text += line + "  " + toned(quality.text, quality.tone, colour);
+        text += line + "  " + toned(quality.text, quality.tone);
         // Metrics come and go with their inputs, so each carries its name.
         const bool shows_only_rates = rows.metrics.size() > most_metrics;
         for (const Metric* metric : rows.metrics)
@@ -39,7 +39,7 @@ std::string interval_lines(const Run& run, bool with_header, bool colour) {
                 text += "  " + format_metric(*metric->value, metric->kind) + ' ' + printable(metric->name);
         text += '\n';
     }
-    return text;
+    return coloured_if(colour, text);
 }
 
 }  // namespace countersign

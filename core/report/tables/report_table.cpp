@@ -26,12 +26,12 @@ struct Listing {
     }
 };
 
-std::string section_text(const std::string& title, const std::string& body, bool colour) {
-    return '\n' + toned(title, Tone::heading, colour) + '\n' + body;
+std::string section_text(const std::string& title, const std::string& body) {
+    return '\n' + toned(title, Tone::heading) + '\n' + body;
 }
 
 /// What `stat` would print, less what later sections show.
-std::string totals_text(const Run& run, bool has_causes_table, bool colour) {
+std::string totals_text(const Run& run, bool has_causes_table) {
     Run totals;
     totals.command = run.command;
     totals.exit_status = run.exit_status;
@@ -44,10 +44,10 @@ std::string totals_text(const Run& run, bool has_causes_table, bool colour) {
     for (const Reading& reading : run.readings)
         if (!reading.time && !reading.rank && !(has_causes_table && !reading.region && is_breakdown(reading.event)))
             totals.readings.push_back(reading);
-    return stat_table(totals, colour);
+    return stat_table(totals);
 }
 
-std::string sites_text(const Run& run, const Columns& columns, const Listing& listing, bool colour) {
+std::string sites_text(const Run& run, const Columns& columns, const Listing& listing) {
     Table table = columns.table({"site", "data"});
     for (std::size_t listed = 0; const Site& site : run.sites) {
         const double share = columns.share_of(site.counts);
@@ -60,19 +60,19 @@ std::string sites_text(const Run& run, const Columns& columns, const Listing& li
         if (const std::string advice = advice_of(site, run); !advice.empty())
             table.rows.push_back({{"         > " + advice, Tone::warning}});
     }
-    return table.text(colour);
+    return table.text();
 }
 
-std::string functions_text(const Run& run, const Columns& columns, const Listing& listing, bool colour) {
+std::string functions_text(const Run& run, const Columns& columns, const Listing& listing) {
     Table table = columns.table({"function"});
     for (const FunctionSites& function : functions_of(run, columns)) {
         if (listing.ends_at(table.rows.size(), function.share)) break;
         table.rows.push_back(columns.cells(function.counts(), {{short_function(function.name)}}));
     }
-    return table.text(colour);
+    return table.text();
 }
 
-std::string objects_text(const Run& run, const Columns& columns, const Listing& listing, bool colour) {
+std::string objects_text(const Run& run, const Columns& columns, const Listing& listing) {
     Table table = columns.table({"object"});
     for (const DataObject& object : run.objects) {
         if (listing.ends_at(table.rows.size(), columns.share_of(object.counts))) break;
@@ -80,7 +80,7 @@ std::string objects_text(const Run& run, const Columns& columns, const Listing& 
         const std::string place = has_definition ? " (" + short_place(object.file, object.line) + ')' : "";
         table.rows.push_back(columns.cells(object.counts, {{short_function(object.name) + place}}));
     }
-    return table.text(colour);
+    return table.text();
 }
 
 }  // namespace
@@ -90,22 +90,21 @@ std::string report_table(const Run& run, bool colour, std::optional<std::size_t>
     if (!run.curves.empty() || !run.findings.empty()) return experiment_table(run, colour);
 
     const Table causes = causes_table(run);
-    std::string text = totals_text(run, !causes.rows.empty(), colour);
-    if (!causes.rows.empty()) text += section_text("Causes, of loads and stores", causes.text(colour), colour);
+    std::string text = totals_text(run, !causes.rows.empty());
+    if (!causes.rows.empty()) text += section_text("Causes, of loads and stores", causes.text());
     if (const std::string sampling = sampling_of(run); !sampling.empty())
-        text += section_text("Sampling", "  " + printable(sampling) + '\n', colour);
+        text += section_text("Sampling", "  " + printable(sampling) + '\n');
     if (!run.sites.empty()) {
         const Columns columns{run, ranking};
         const Listing listing = top ? Listing{.most_rows = *top, .least_share = 0} : Listing{};
-        text += section_text("Sites, by " + columns.ranking(), sites_text(run, columns, listing, colour), colour);
-        text += section_text("Functions", functions_text(run, columns, listing, colour), colour);
-        if (!run.objects.empty()) text += section_text("Data", objects_text(run, columns, listing, colour), colour);
+        text += section_text("Sites, by " + columns.ranking(), sites_text(run, columns, listing));
+        text += section_text("Functions", functions_text(run, columns, listing));
+        if (!run.objects.empty()) text += section_text("Data", objects_text(run, columns, listing));
     }
     if (!run.balance.empty())
-        text += section_text(fmt::format("Balance over {} ranks", run.merged_ranks), balance_table(run).text(colour),
-                             colour);
+        text += section_text(fmt::format("Balance over {} ranks", run.merged_ranks), balance_table(run).text());
     for (const Plot& plot : timeline_plots(run)) text += '\n' + draw_text(plot);
-    return run.caveats.empty() ? text : text + '\n' + caveats_text(run, colour);
+    return coloured_if(colour, run.caveats.empty() ? text : text + '\n' + caveats_text(run));
 }
 
 }  // namespace countersign

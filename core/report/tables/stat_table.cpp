@@ -62,10 +62,10 @@ public:
         }
     }
 
-    [[nodiscard]] std::string text(bool colour) const {
+    [[nodiscard]] std::string text() const {
         std::string text;
         for (const Note& note : notes_)
-            text += toned(fmt::format("{}: ", note.label), note.label == "note" ? Tone::faint : Tone::bad, colour) +
+            text += toned(fmt::format("{}: ", note.label), note.label == "note" ? Tone::faint : Tone::bad) +
                     printable(joined(note.names, ", ") + ": " + note.text) + '\n';
         return text;
     }
@@ -131,7 +131,7 @@ std::string part_label(const Slice& slice) {
 }
 
 /// A row for each slice and a column for each event that any of them has a value for.
-std::string grid_text(const std::vector<const SliceRows*>& slices, bool colour) {
+std::string grid_text(const std::vector<const SliceRows*>& slices) {
     std::vector<std::string> events;
     for (const SliceRows* rows : slices)
         for (const Reading* reading : rows->readings)
@@ -155,7 +155,7 @@ std::string grid_text(const std::vector<const SliceRows*>& slices, bool colour) 
     if (slices.size() > most_grid_rows)
         grid.rows.push_back(
             {{fmt::format("  and {} more, in JSON and CSV", slices.size() - most_grid_rows), Tone::faint}});
-    return '\n' + grid.text(colour);
+    return '\n' + grid.text();
 }
 
 std::string subject_of(const Run& run) {
@@ -165,7 +165,7 @@ std::string subject_of(const Run& run) {
     return run.command.empty() ? "whole CPUs" : "whole CPUs, during " + shell_words(run.command);
 }
 
-std::string heading_text(const Run& run, const std::vector<SliceRows>& slices, bool colour) {
+std::string heading_text(const Run& run, const std::vector<SliceRows>& slices) {
     Table facts;
     const auto add = [&](const char* label, const std::string& text) {
         if (!text.empty()) facts.rows.push_back({{label, Tone::faint}, {text}});
@@ -186,7 +186,7 @@ std::string heading_text(const Run& run, const std::vector<SliceRows>& slices, b
         const char* signal = run.exit_status > 128 ? ::sigabbrev_np(run.exit_status - 128) : nullptr;
         add("status", std::to_string(run.exit_status) + (signal != nullptr ? fmt::format(" (SIG{})", signal) : ""));
     }
-    return toned(subject_of(run), Tone::heading, colour) + '\n' + facts.text(colour);
+    return toned(subject_of(run), Tone::heading) + '\n' + facts.text();
 }
 
 }  // namespace
@@ -201,7 +201,7 @@ std::string stat_table(const Run& run, bool colour) {
             parts[{.backend = rows.slice.backend, .region = rows.slice.region}].push_back(&rows);
     }
 
-    std::string text = heading_text(run, slices, colour);
+    std::string text = heading_text(run, slices);
     Footnotes footnotes;
     for (const SliceRows& rows : slices) {
         if (!rows.slice.is_total()) continue;
@@ -214,13 +214,12 @@ std::string stat_table(const Run& run, bool colour) {
         if (rows.slice.backend != slices.front().slice.backend) title += " (" + rows.slice.backend + ')';
         if (!title.empty()) table.rows.push_back({{title, Tone::heading}});
         add_sections(table, rows);
-        text += table.text(colour);
-        if (const auto& own_parts = parts[rows.slice]; own_parts.size() > 1) text += grid_text(own_parts, colour);
+        text += table.text();
+        if (const auto& own_parts = parts[rows.slice]; own_parts.size() > 1) text += grid_text(own_parts);
     }
-    if (regions.size() > most_regions_in_full)
-        text += '\n' + toned("Regions", Tone::heading, colour) + grid_text(regions, colour);
-    const std::string remarks = footnotes.text(colour) + caveats_text(run, colour);
-    return remarks.empty() ? text : text + '\n' + remarks;
+    if (regions.size() > most_regions_in_full) text += '\n' + toned("Regions", Tone::heading) + grid_text(regions);
+    const std::string remarks = footnotes.text() + caveats_text(run);
+    return coloured_if(colour, remarks.empty() ? text : text + '\n' + remarks);
 }
 
 }  // namespace countersign

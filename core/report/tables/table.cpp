@@ -44,6 +44,19 @@ std::string toned(std::string_view text, Tone tone, bool colour) {
     return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(tone)), printable(text));
 }
 
+std::string coloured_if(bool colour, std::string text) {
+    if (colour) return text;
+    // Users' text has been made printable, so each escape begins one of our own codes.
+    std::string plain;
+    bool is_in_code = false;
+    for (const char letter : text) {
+        is_in_code |= letter == '\x1b';
+        if (!is_in_code) plain += letter;
+        is_in_code &= letter != 'm';
+    }
+    return plain;
+}
+
 std::string Table::text(bool colour) const {
     const std::vector<Cell> titles = header_cells(header);
     std::vector<std::size_t> widths;
