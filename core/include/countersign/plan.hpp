@@ -121,6 +121,7 @@ struct Tally {
     [[nodiscard]] double running_share() const {
         return running_ns >= enabled_ns ? 1 : static_cast<double>(running_ns) / static_cast<double>(enabled_ns);
     }
+    friend Tally operator+(Tally sum, const Tally& other) { return sum += other; }
     friend Tally operator-(const Tally& later, const Tally& earlier) {
         return {later.count - earlier.count, later.enabled_ns - earlier.enabled_ns,
                 later.running_ns - earlier.running_ns};

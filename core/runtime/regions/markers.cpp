@@ -16,14 +16,35 @@ bool is_clocked(std::uint64_t call_number) { return call_number % 1024 == 0 || (
 
 }  // namespace
 
+[[gnu::always_inline]] inline records::Region* RegionMeter::find(RegionName name) const {
+    return name.names(*last_begun_) ? last_begun_ : table_.find(name.view());
+}
+
+/// Moves a spare call to the top of the region's stack of open ones.
+[[gnu::always_inline]] inline RegionMeter::Call& RegionMeter::push_call(records::Region& region) {
+    Call& call = *spare_calls_;
+    spare_calls_ = call.next;
+    call.next = static_cast<Call*>(region.innermost_call);
+    call.region = &region;
+    region.innermost_call = &call;
+    return call;
+}
+
+/// Makes the region's innermost call a spare again. Its counts stay until the next begin.
+[[gnu::always_inline]] inline const RegionMeter::Call& RegionMeter::pop_call(records::Region& region) {
+    Call& call = *static_cast<Call*>(region.innermost_call);
+    region.innermost_call = call.next;
+    call.next = spare_calls_;
+    call.region = nullptr;
+    spare_calls_ = &call;
+    return call;
+}
+
 [[gnu::always_inline]] inline void RegionMeter::begin(RegionName name, bool scoped) {
-    records::Region* region = last_begun_->begun_next;
-    if (!name.names(*region) || spare_calls_ == nullptr) [[unlikely]]
-        region = last_begun_->begun_next = &prepare_begin(name.view());
+    records::Region* region = find(name);
+    if (region == nullptr || spare_calls_ == nullptr) [[unlikely]]
+        region = &prepare_begin(region, name.view());
     last_begun_ = region;
-    // With many names the next record is far away, and there is time to fetch it during this region's snapshots.
-    for (std::size_t line = 0; line < 4; ++line)
-        __builtin_prefetch(reinterpret_cast<const char*>(region->begun_next) + line * records::alignment);
     if (scoped) scopes_.push_back(region);
     if (region->open >= deepest_recursion) [[unlikely]] {
         ++region->open;
@@ -32,13 +53,11 @@ bool is_clocked(std::uint64_t call_number) { return call_number % 1024 == 0 || (
         return;
     }
 
-    Call& call = *std::exchange(spare_calls_, spare_calls_->next);
+    Call& call = push_call(*region);
     const std::uint64_t calls = region->calls.load(std::memory_order_relaxed);
     call.clocked = watches_threads_ && region->open == 0 && is_clocked(calls);
     if (call.clocked) [[unlikely]]
         start_clocks(call);
-    call.region = region;
-    call.next = static_cast<Call*>(std::exchange(region->innermost_call, &call));
     ++region->open;
     ++open_calls_;
 
@@ -46,7 +65,7 @@ bool is_clocked(std::uint64_t call_number) { return call_number % 1024 == 0 || (
     call.outermost_calls = totals.outermost_calls;
     call.inner_markers_base = totals.inner_markers - ++markers_;
     for (std::size_t i = 0; i < counters_; ++i) {
-        (call.base[i] = totals.tallies()[i]) += hidden_[i];
+        call.base[i] = totals.tallies()[i] + hidden_[i];
         // After a fork this page may be copy-on-write, and its fault must come before the snapshot.
         call.start[i] = {};
     }
@@ -66,16 +85,14 @@ bool is_clocked(std::uint64_t call_number) { return call_number % 1024 == 0 || (
         scopes_.pop_back();
         if (region->open == 0) return records::count_saturating(region->stray_ends);
     } else {
-        region = name.names(*last_begun_) ? last_begun_ : table_.find(name.view());
+        region = find(name);
         if (region == nullptr || region->open == 0) [[unlikely]]
             return end_unopened(region, name.view());
     }
     if (region->open-- > deepest_recursion) [[unlikely]]
         return region->count_bare_call(counters_);
 
-    Call& call = *static_cast<Call*>(region->innermost_call);
-    region->innermost_call = std::exchange(call.next, std::exchange(spare_calls_, &call));
-    call.region = nullptr;
+    const Call& call = pop_call(*region);
     --open_calls_;
     if (!readable || call.epoch != source_->epoch()) [[unlikely]]
         return lose(*region);
@@ -84,7 +101,7 @@ bool is_clocked(std::uint64_t call_number) { return call_number % 1024 == 0 || (
     records::Totals& totals = region->totals(calls, counters_);
     totals = {call.outermost_calls + 1, call.inner_markers_base + markers_before};
     for (std::size_t i = 0; i < counters_; ++i)
-        (totals.tallies()[i] = call.base[i] - hidden_[i]) += now_[i] - call.start[i];
+        totals.tallies()[i] = call.base[i] + (now_[i] - call.start[i]) - hidden_[i];
     region->calls.store(calls, std::memory_order_release);
 
     if (call.clocked && __libc_single_threaded == 0) [[unlikely]]

@@ -92,15 +92,12 @@ records::Region& RegionMeter::add_region(std::string_view name) {
     // Touched now, so that no enclosing region gets the page fault.
     for (const std::uint64_t calls : {0U, 1U})
         std::fill_n(region.totals(calls, counters_).tallies(), counters_, Tally{});
-    region.begun_next = &region;
     table_.insert(region);
     region.kind.store(records::Kind::region, std::memory_order_release);
     return region;
 }
 
-records::Region& RegionMeter::prepare_begin(std::string_view name) {
-    records::Region* region = table_.find(name);
-    if (region != nullptr && spare_calls_ != nullptr) return *region;
+records::Region& RegionMeter::prepare_begin(records::Region* region, std::string_view name) {
     unnoticed([&] {
         if (region == nullptr) region = &add_region(name);
         if (spare_calls_ == nullptr) add_spare_call();

@@ -46,13 +46,17 @@ private:
         std::vector<Tally> start;
     };
 
+    /// Null for a name that is new.
+    [[nodiscard]] records::Region* find(RegionName name) const;
+    Call& push_call(records::Region& region);
+    const Call& pop_call(records::Region& region);
     void begin(RegionName name, bool scoped);
     void end(RegionName name, bool scoped);
 
     template <class Record>
     Record& add_record(std::size_t bytes);
     records::Region& add_region(std::string_view name);
-    [[gnu::noinline]] records::Region& prepare_begin(std::string_view name);
+    [[gnu::noinline]] records::Region& prepare_begin(records::Region* region, std::string_view name);
     void add_spare_call();
     [[gnu::noinline]] void restart(Call& call);
     [[gnu::noinline]] void end_unopened(records::Region* region, std::string_view name);
@@ -70,7 +74,7 @@ private:
     std::uint64_t markers_ = 0;
     std::size_t open_calls_ = 0;
     Call* spare_calls_ = nullptr;
-    /// Programs repeat themselves, so the next begin is usually of the region that followed this one last time.
+    /// Most ends are of this one, which saves hashing their name.
     records::Region* last_begun_ = nullptr;
     RegionTable table_;
     std::vector<records::Region*> scopes_;

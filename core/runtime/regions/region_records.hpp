@@ -90,9 +90,8 @@ struct Region : Header {
     /// CPU time of this thread and of the process's others, during a sample of the calls.
     float own_ns;
     float others_ns;
-    /// These mean something to the writer alone.
+    /// It means something to the writer alone.
     void* innermost_call;
-    Region* begun_next;
 
     [[nodiscard]] char* text() { return reinterpret_cast<char*>(this + 1); }
     [[nodiscard]] std::string_view name() { return {text(), text_bytes}; }
