@@ -4,6 +4,10 @@
 #include "liveness.hpp"
 #include "packing.hpp"
 
+// From a selection to groups and passes. `CounterFinder` asks the CPU file and the backend which counters each event
+// needs. The planner merges those that are equal, and packing.hpp fits them to the PMU, keeping a metric's events
+// together. Each counter is then tried on known work (liveness.hpp), and if one stays silent the plan is made again.
+
 namespace countersign {
 
 /// One counter's part in an event, and what it asks of the PMU.

@@ -1,0 +1,2 @@
+countersign_tests(structure default_backends_test.cpp errors_test.cpp includes_test.cpp)
+add_dependencies(structure_tests countersign_product)
