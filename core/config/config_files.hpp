@@ -4,6 +4,11 @@
 
 #include <mutex>
 
+// From YAML to meaning. `ConfigFiles` finds CPU files and sets along the search path, picks this machine's, and lays
+// each file over those that it extends, which gives the plain data of descriptions.hpp. A `NameScope` says what a name
+// means for one CPU, events.hpp turns it into encodings, and `ResolvedSelection` follows a user's sets and metrics down
+// to the events that they need. Every value keeps its file and line for error messages.
+
 namespace countersign {
 
 inline constexpr const char* generic_cpu = "generic";

@@ -4,7 +4,10 @@
 #include <countersign/plot.hpp>
 #include <countersign/table.hpp>
 
-/// What the terminal and the page both show.
+// Every report is a pure function of a run: nothing here measures, or reads a config. These views make tables and plots
+// as plain data, which tables/ draws for a terminal and page/ as HTML, so that both show the same. exports/ writes
+// other tools' formats, and diff/ and merge/ take several runs.
+
 namespace countersign::report {
 
 /// The numeric columns of the tables of sites, functions and objects.

@@ -3,6 +3,11 @@
 #include <cstddef>
 #include <string_view>
 
+// The runtime is all that runs inside a measured program. Every marker and every use of `Counters` enters through
+// `countersign_do`, which outside `stat` returns after one comparison. Under `stat` the library has joined a session as
+// it loaded (session/), and each thread opens a `CounterSource` for its plan at the first marker. A region (regions/)
+// or a `Counters` object (counters/) is the difference of two snapshots, less the calibrated cost of taking them.
+
 /// The faster model of thread-local storage: the other one calls the dynamic linker, which may allocate.
 #define COUNTERSIGN_THREAD_LOCAL [[gnu::tls_model("initial-exec")]] constinit thread_local
 

@@ -7,6 +7,9 @@
 #include <functional>
 #include <set>
 
+// Each importer reads one vendor's files into a `Draft`. That fills in portable names and constraints from the shipped
+// files that know the same events, lists what did not convert, and is written as a CPU file.
+
 namespace countersign {
 class CpuFile;
 class ConfigFiles;

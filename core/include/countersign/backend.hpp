@@ -13,6 +13,10 @@
 #include <string>
 #include <vector>
 
+// A backend supplies running totals for the counters of a `Plan`, and nothing else. Starting the program, scaling,
+// regions, threads, repeats, symbols and metrics belong to the core. `Traits` says which abilities a backend has, and
+// the core decides by those alone.
+
 namespace countersign {
 
 /// How the core will start the program. A backend may change it before the fork.

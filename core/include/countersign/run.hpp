@@ -12,6 +12,10 @@
 #include <string>
 #include <vector>
 
+// A run is plain data: readings and metrics, each for one `Slice` of the measurement, and whatever `record`, a
+// crosscheck or an experiment adds. It carries its metrics' formulas, so they can be computed again without any config.
+// Its JSON follows from the `fields()` lists.
+
 namespace countersign {
 
 /// Which part of a measurement a row is about. A total has no thread, CPU, socket, rank or time.

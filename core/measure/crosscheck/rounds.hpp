@@ -3,6 +3,10 @@
 #include "checked_backend.hpp"
 #include "leftover_processes.hpp"
 
+// A crosscheck gives each backend the same request, and runs the command through one after another, so that a drifting
+// machine affects all alike. `judge` compares the backends that count the same thing. The rounds go on while a
+// difference could still be noise.
+
 namespace countersign {
 
 /// The backends that take part, and a line on each that cannot.

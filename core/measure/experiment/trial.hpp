@@ -2,6 +2,10 @@
 
 #include <countersign/sweep.hpp>
 
+// An experiment's file becomes one trial for each setting of its parameters and each backend. The runner repeats the
+// trials, and their runs are folded into curves and findings. A trial runs a command, a counting kernel in a host
+// program, or a timing kernel on a thread of its own.
+
 namespace countersign::sweep {
 
 /// One setting of the parameters under one backend, and the runs that it has had.

@@ -2,6 +2,11 @@
 
 #include <countersign/stat.hpp>
 
+// How a program is measured. `Measurement` chooses the backend (choice.hpp) and gets a plan for each pass. A pass lets
+// the backend wrap the command, forks, and holds the child before `exec` until the backend is counting. It then waits,
+// reading intervals if asked, and turns the totals, the regions and any profile into rows of a run. Every other job
+// that runs a program does so through `Measurement`.
+
 namespace countersign {
 
 /// One run of the program, or one stretch of watching, with one plan.
