@@ -4,8 +4,6 @@
 
 #include <countersign/diff.hpp>
 
-#include <cmath>
-
 namespace countersign::cli {
 namespace {
 

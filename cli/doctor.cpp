@@ -1,10 +1,9 @@
 #include "command.hpp"
+#include "support/lists.hpp"
 #include "support/machine.hpp"
 
 #include <countersign/doctor.hpp>
 #include <countersign/table.hpp>
-
-#include <algorithm>
 
 namespace countersign::cli {
 namespace {
@@ -12,8 +11,7 @@ namespace {
 /// The shipped backends, even those that were left out of this build, and then any others.
 std::vector<std::string> every_backend(const Context& context) {
     std::vector<std::string> names{"perf_event", "simulator", "cachegrind", "papi", "likwid", "pcm", "vtune"};
-    for (const std::string& name : context.plugins.backend_names())
-        if (std::ranges::count(names, name) == 0) names.push_back(name);
+    for (const std::string& name : context.plugins.backend_names()) add_once(names, name);
     return names;
 }
 

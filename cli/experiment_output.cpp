@@ -17,11 +17,13 @@ void apply_experiment_options(const Arguments& arguments, ExperimentDefinition& 
     definition.pin = lower_case(arguments.text("pin", definition.pin));
 }
 
-ExperimentOutput::ExperimentOutput(const Arguments& arguments, int stream, std::map<std::string, Render> formats)
-    : formats_{std::move(formats)}, output_{arguments, stream}, terminal_{Arguments{}, stream} {
-    formats_["json"] = [](const Run& run, bool /*colour*/) { return to_json(run); };
-    formats_["csv"] = [](const Run& run, bool /*colour*/) { return experiment_csv(run); };
-    formats_["svg"] = [](const Run& run, bool /*colour*/) {
+ExperimentOutput::ExperimentOutput(const Arguments& arguments, int stream, DrawTable table,
+                                   std::map<std::string, Render> formats)
+    : table_{table}, formats_{std::move(formats)}, output_{arguments, stream}, terminal_{Arguments{}, stream} {
+    formats_["table"] = [this](const Run& run) { return table_(run, output_.colour()); };
+    formats_["json"] = [](const Run& run) { return to_json(run); };
+    formats_["csv"] = experiment_csv;
+    formats_["svg"] = [](const Run& run) {
         const std::vector<Plot> plots = plots_of(run);
         if (plots.empty()) throw Error{"there is no curve to draw", "sweep a parameter over two or more values"};
         return draw_svg(plots);
@@ -40,11 +42,10 @@ void ExperimentOutput::report(const Run& run) {
         }
     };
     const bool has_results = !run.curves.empty() || !run.findings.empty() || !run.readings.empty();
-    if (output_.to_file()) attempt([&] { terminal_.write(formats_.at("table")(run, terminal_.colour())); });
+    if (output_.to_file()) attempt([&] { terminal_.write(table_(run, terminal_.colour())); });
     // An earlier result is worth more than an empty one.
-    if (has_results || !output_.to_file())
-        attempt([&] { output_.write(formats_.at(output_.format())(run, output_.colour())); });
-    if (has_results && plot_) attempt([&] { plot_->write(formats_.at("svg")(run, false)); });
+    if (has_results || !output_.to_file()) attempt([&] { output_.write(formats_.at(output_.format())(run)); });
+    if (has_results && plot_) attempt([&] { plot_->write(formats_.at("svg")(run)); });
     if (first_error) std::rethrow_exception(first_error);
 }
 

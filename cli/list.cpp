@@ -1,4 +1,5 @@
 #include "command.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <countersign/table.hpp>
@@ -41,10 +42,8 @@ std::vector<CatalogEntry> entries_of(const std::string& topic, const Context& co
         const std::string guess = did_you_mean(topic, topics);
         throw Error{"there is no list of '" + topic + "'", guess.empty() ? "there are " + joined(topics, ", ") : guess};
     }
-    std::vector<CatalogEntry> entries;
-    for (const std::string& name : context.plugins.backend_names())
-        entries.push_back(backend_entry(context.plugins, name));
-    return entries;
+    return mapped(context.plugins.backend_names(),
+                  [&](const std::string& name) { return backend_entry(context.plugins, name); });
 }
 
 bool mentions_all(const CatalogEntry& entry, std::span<const std::string> words) {
@@ -83,9 +82,7 @@ int run_list(const Arguments& arguments) {
     Output output{arguments, STDOUT_FILENO};
     const std::string& topic = arguments.operands.front();
     std::vector<CatalogEntry> entries = entries_of(topic, context_from(arguments), arguments.text("cpu"));
-    std::vector<std::string> names;
-    names.reserve(entries.size());
-    for (const CatalogEntry& entry : entries) names.push_back(entry.name);
+    const std::vector<std::string> names = mapped(entries, &CatalogEntry::name);
 
     const auto words = std::span{arguments.operands}.subspan(1);
     std::erase_if(entries, [&](const CatalogEntry& entry) { return !mentions_all(entry, words); });

@@ -1,6 +1,7 @@
 // The only file that includes CLI11, which is slow to compile.
 #include "command.hpp"
 #include "registry.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <fcntl.h>
@@ -29,8 +30,8 @@ Error usage_error(const Subcommand& command, const std::string& problem) {
 }
 
 Error unknown_option(const Subcommand& command, const std::string& word) {
-    std::vector<std::string> known;
-    for (const Option& option : options_of(command)) known.push_back("--" + long_name(option));
+    const std::vector<std::string> known =
+        mapped(options_of(command), [](const Option& option) { return "--" + long_name(option); });
     const std::string guess = did_you_mean(word.substr(0, word.find('=')), known);
     return usage_error(command, "unknown option '" + word + "'" + (guess.empty() ? "" : " (" + guess + ")"));
 }

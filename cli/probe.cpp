@@ -17,7 +17,7 @@ std::string probed_cpu_path(const Catalog& catalog) {
     return folder + "/cpus/" + catalog.unmeasured_host_cpu() + "-probed.yaml";
 }
 
-std::string flags_for_cachegrind(const Run& run, bool /*colour*/) {
+std::string flags_for_cachegrind(const Run& run) {
     const std::string flags = cachegrind_flags(run);
     if (flags.empty()) throw Error{"the probe is not sure of any cache", "try again on an idle machine"};
     return flags + '\n';
@@ -28,9 +28,9 @@ int run_probe(const Arguments& arguments) {
     ExperimentDefinition definition = find_experiment("geometry", context.catalog);
     apply_experiment_options(arguments, definition);
 
-    const auto cpu_file = [&](const Run& run, bool /*colour*/) { return probed_cpu_file(run, context.catalog); };
+    const auto cpu_file = [&](const Run& run) { return probed_cpu_file(run, context.catalog); };
     ExperimentOutput output{
-        arguments, STDOUT_FILENO, {{"table", probe_table}, {"yaml", cpu_file}, {"cachegrind", flags_for_cachegrind}}};
+        arguments, STDOUT_FILENO, probe_table, {{"yaml", cpu_file}, {"cachegrind", flags_for_cachegrind}}};
     const std::string save_path = arguments.has("save") ? probed_cpu_path(context.catalog) : "";
     std::optional<OutputFile> saved;
     if (!save_path.empty()) saved.emplace(save_path);
@@ -42,7 +42,7 @@ int run_probe(const Arguments& arguments) {
     run.command = {"probe"};
     output.report(run);
     if (saved && run.exit_status == 0) {
-        saved->write(cpu_file(run, false));
+        saved->write(cpu_file(run));
         notice("saved " + save_path + "; impact metrics and the simulator use it from now on");
     }
     return run.exit_status;

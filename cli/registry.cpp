@@ -1,5 +1,6 @@
 #include "registry.hpp"
 
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <countersign/table.hpp>
@@ -19,8 +20,7 @@ std::vector<Subcommand (*)()>& describers() {
 Registration::Registration(Subcommand (*describe)()) noexcept { describers().push_back(describe); }
 
 std::vector<Subcommand> subcommands() {
-    std::vector<Subcommand> all;
-    for (const auto describe : describers()) all.push_back(describe());
+    std::vector<Subcommand> all = mapped(describers(), [](const auto describe) { return describe(); });
     std::ranges::sort(all, {}, &Subcommand::name);
     return all;
 }

@@ -1,5 +1,4 @@
 #include "experiment_output.hpp"
-#include "support/text.hpp"
 
 #include <countersign/experiment_report.hpp>
 
@@ -20,8 +19,7 @@ int run_run(const Arguments& arguments) {
     if (const auto repeats = arguments.whole("repeat", 1, 10'000)) definition.repeats = *repeats;
 
     // A user's program keeps standard output to itself.
-    ExperimentOutput output{
-        arguments, definition.command.empty() ? STDOUT_FILENO : STDERR_FILENO, {{"table", experiment_table}}};
+    ExperimentOutput output{arguments, definition.command.empty() ? STDOUT_FILENO : STDERR_FILENO, experiment_table};
     SweepOptions options{.measuring = request_from(arguments)};
     if (::isatty(STDERR_FILENO) != 0 || arguments.has("progress")) options.on_progress = show_sweep_progress;
     const Run run = run_experiment(definition, options, context);

@@ -2,7 +2,6 @@
 #include "support/installed.hpp"
 #include "support/text.hpp"
 
-#include <algorithm>
 #include <filesystem>
 
 namespace countersign {

@@ -1,8 +1,8 @@
 #include "events.hpp"
 
 #include "support/default_backends.hpp"
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
-#include "support/text.hpp"
 
 #include <algorithm>
 
@@ -149,7 +149,7 @@ Resolution resolve_portable(const CpuDescription& cpu, const EventSpelling& spel
             resolution.terms.push_back(std::move(term));
         const std::string& meaning =
             mapping.meaning.empty() && !mapping.event_class.empty() ? "class " + mapping.event_class : mapping.meaning;
-        if (!meaning.empty() && std::ranges::count(meanings, meaning) == 0) meanings.push_back(meaning);
+        if (!meaning.empty()) add_once(meanings, meaning);
     }
     if (!lacking.empty() && !resolution.terms.empty())
         return {.obstacle = simulate_instead(

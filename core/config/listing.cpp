@@ -1,5 +1,6 @@
 #include "host.hpp"
 #include "name_scope.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -48,8 +49,8 @@ std::vector<CatalogEntry> Catalog::cpus() const {
     for (const CpuFile& cpu_file : configs_->cpu_files()) {
         if (cpu_file.fault) throw Error{*cpu_file.fault};
         if (!seen.insert(lower_case(cpu_file.name)).second && &cpu_file != host) continue;
-        std::vector<std::string> matches;
-        for (const CpuMatch& match : cpu_file.matches) matches.push_back(text_of(match));
+        const std::vector<std::string> matches =
+            mapped(cpu_file.matches, [](const CpuMatch& match) { return text_of(match); });
         entries.push_back({cpu_file.name, &cpu_file == host ? "this machine" : "",
                            Yaml::load(cpu_file.path).text_at("description"), joined(matches, ", "), cpu_file.path});
     }
@@ -62,18 +63,17 @@ std::vector<CatalogEntry> Catalog::experiments() const {
     for (const std::string& folder : folders())
         for (const std::string& path : yaml_files_in(folder + "/experiments"))
             paths.try_emplace(std::filesystem::path{path}.stem(), path);
-    std::vector<CatalogEntry> entries;
-    entries.reserve(paths.size());
-    for (const auto& [name, path] : paths)
-        entries.push_back({.name = name, .description = Yaml::load(path).text_at("description"), .file = path});
-    return entries;
+    return mapped(paths, [](const auto& file) {
+        return CatalogEntry{
+            .name = file.first, .description = Yaml::load(file.second).text_at("description"), .file = file.second};
+    });
 }
 
 std::vector<CatalogEntry> Catalog::events(const std::string& cpu) const {
     const auto lock = configs_->lock();
     const CpuDescription& description = configs_->cpu(configs_->chosen(cpu));
-    std::vector<CatalogEntry> entries;
-    for (const PortableEvent& event : portable_events()) entries.push_back(portable_entry(event, description));
+    std::vector<CatalogEntry> entries =
+        mapped(portable_events(), [&](const PortableEvent& event) { return portable_entry(event, description); });
     std::map<std::string, CatalogEntry> natives;
     const auto add = [&](const std::string& name, const std::string& text, const Place& place) {
         natives.try_emplace(lower_case(name), name, "native", text,

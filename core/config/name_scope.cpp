@@ -2,6 +2,7 @@
 
 #include "host.hpp"
 #include "reading.hpp"
+#include "support/lists.hpp"
 
 #include <fmt/core.h>
 
@@ -170,10 +171,7 @@ std::vector<std::string> NameScope::metric_names() const {
     add(cpu().metrics);
     add(configs_.generic().metrics);
     for (const SetDescription* set : sets()) add(set->definitions);
-    std::vector<std::string> names;
-    names.reserve(spellings.size());
-    for (const auto& [key, name] : spellings) names.push_back(name);
-    return names;
+    return mapped(spellings, [](const auto& entry) { return entry.second; });
 }
 
 std::vector<std::string> NameScope::all_names() const {

@@ -1,8 +1,6 @@
 #include "events.hpp"
 #include "reading.hpp"
 
-#include <algorithm>
-
 namespace countersign {
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include "reading.hpp"
 #include "run/formula/calculator.hpp"
+#include "support/lists.hpp"
 
 #include <fmt/core.h>
 
@@ -61,8 +62,7 @@ void ResolvedSelection::add(const Selection& selection, const Groups& groups) {
         if (const SetDescription* set = name_scope_.set_named(name)) {
             name_scope_.select(*sets.emplace_back(set));
         } else if (!add_backend_group(name, false, groups)) {
-            std::vector<std::string> names;
-            for (const SetDescription* each : name_scope_.sets()) names.push_back(each->name);
+            const std::vector<std::string> names = mapped(name_scope_.sets(), &SetDescription::name);
             throw Error{"there is no set '" + name + "' for CPU '" + name_scope_.cpu_name() + "'",
                         guess_or(name, names, "`countersign list sets` shows them")};
         }
@@ -224,11 +224,9 @@ void ResolvedSelection::resolve_thresholds() {
 }
 
 std::vector<std::vector<std::size_t>> ResolvedSelection::formulas() const {
-    std::vector<std::vector<std::size_t>> all;
-    all.reserve(shown_.size());
-    for (const std::size_t index : shown_)
-        all.emplace_back(metrics_[index].events.begin(), metrics_[index].events.end());
-    return all;
+    return mapped(shown_, [&](std::size_t index) {
+        return std::vector(metrics_[index].events.begin(), metrics_[index].events.end());
+    });
 }
 
 MetricRecipes ResolvedSelection::recipes() const {

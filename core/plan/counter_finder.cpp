@@ -1,7 +1,6 @@
 #include "config/core_types.hpp"
 #include "planner.hpp"
 #include "support/default_backends.hpp"
-#include "support/text.hpp"
 
 #include <algorithm>
 

@@ -64,22 +64,22 @@ Members in_order(Members members) {
     return members;
 }
 
-/// Puts each piece into the first bin that it fits.
+/// Puts each item into the first bin that it fits.
 template <class Fits>
-std::vector<Members> first_fit(const std::vector<Members>& pieces, const Fits& fits) {
+std::vector<Members> first_fit(const std::vector<Members>& items, const Fits& fits) {
     // A bin that has refused this many is taken to be full, which keeps the time linear.
     constexpr std::size_t most_refusals = 24;
     std::vector<Members> bins;
     std::map<std::size_t, std::size_t> refusals_of_open;
-    for (const Members& piece : pieces) {
+    for (const Members& item : items) {
         auto open = refusals_of_open.begin();
-        while (open != refusals_of_open.end() && !fits(united(bins[open->first], piece)))
+        while (open != refusals_of_open.end() && !fits(united(bins[open->first], item)))
             open = ++open->second < most_refusals ? std::next(open) : refusals_of_open.erase(open);
         if (open == refusals_of_open.end()) {
             refusals_of_open[bins.size()] = 0;
-            bins.push_back(piece);
+            bins.push_back(item);
         } else {
-            bins[open->first] = united(bins[open->first], piece);
+            bins[open->first] = united(bins[open->first], item);
         }
     }
     return bins;
@@ -159,24 +159,24 @@ std::vector<Members> Packer::clusters(const Members& events, std::span<const Mem
 std::vector<Members> Packer::bins(const Members& events, std::span<const Members> formulas) const {
     if (events.empty()) return {};
     if (events_fit(events)) return {events};
-    std::vector<Members> pieces = clusters(events, formulas);
-    // Large pieces first, and among equals those that have few counters to choose from.
-    const auto difficulty = [&](const Members& piece) {
+    std::vector<Members> items = clusters(events, formulas);
+    // Large items first, and among equals those that have few counters to choose from.
+    const auto difficulty = [&](const Members& item) {
         double sum = 0;
-        for (const std::size_t demand : demands_of(piece))
+        for (const std::size_t demand : demands_of(item))
             if (const CounterMask counters = demands_[demand].counters; counters != 0)
                 sum += 1.0 / std::popcount(counters);
         return sum;
     };
-    std::ranges::stable_sort(pieces, std::greater{}, difficulty);
-    return first_fit(pieces, [&](const Members& bin) { return events_fit(bin); });
+    std::ranges::stable_sort(items, std::greater{}, difficulty);
+    return first_fit(items, [&](const Members& bin) { return events_fit(bin); });
 }
 
 std::vector<Members> Packer::groups(const Members& demands) const {
     if (demands_fit(demands)) return {demands};
-    std::vector<Members> pieces;
-    for (const std::size_t demand : demands) pieces.push_back({demand});
-    return first_fit(pieces, [&](const Members& group) { return demands_fit(group); });
+    std::vector<Members> items;
+    for (const std::size_t demand : demands) items.push_back({demand});
+    return first_fit(items, [&](const Members& group) { return demands_fit(group); });
 }
 
 }  // namespace countersign

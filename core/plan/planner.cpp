@@ -1,6 +1,7 @@
 #include "planner.hpp"
 
 #include "support/default_backends.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -87,12 +88,7 @@ private:
         if (!entry.uses.empty()) (entry.uses.front().software ? software_ : hardware_).push_back(entries_.size() - 1);
     }
 
-    [[nodiscard]] Packer make_packer() const {
-        std::vector<Members> events;
-        events.reserve(entries_.size());
-        for (const Entry& entry : entries_) events.push_back(entry.counters);
-        return {budgets_, demands_, std::move(events)};
-    }
+    [[nodiscard]] Packer make_packer() const { return {budgets_, demands_, mapped(entries_, &Entry::counters)}; }
 
     /// What a pass must fit for all its counts to be exact.
     [[nodiscard]] Packer with_room_for_regions(const Packer& packer) const {
@@ -148,8 +144,8 @@ private:
         for (std::size_t metric = 0; metric < formulas.size(); ++metric)
             if (std::ranges::find_first_of(formulas[metric], left_out) != formulas[metric].end())
                 result.recipes.definitions[metric].hidden = true;
-        std::vector<std::string> names;
-        for (const std::size_t event : left_out) names.push_back(entries_[event].name);
+        const std::vector<std::string> names =
+            mapped(left_out, [&](std::size_t event) { return entries_[event].name; });
         result.caveats.push_back("no counter is left for " + joined(names, ", ") +
                                  "; --passes counts everything, and -e chooses other events");
     }

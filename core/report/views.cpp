@@ -1,11 +1,11 @@
 #include "views.hpp"
 
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 namespace countersign::report {
 namespace {
@@ -89,13 +89,9 @@ Counts FunctionSites::counts() const {
 
 std::vector<FunctionSites> functions_of(const Run& run, const Columns& columns) {
     std::vector<FunctionSites> functions;
-    std::unordered_map<std::string_view, std::size_t> index_of_name;
-    for (const Site& site : run.sites) {
-        const auto [entry, is_new] = index_of_name.try_emplace(site.function, functions.size());
-        FunctionSites& function =
-            is_new ? functions.emplace_back(FunctionSites{site.function}) : functions[entry->second];
-        function.sites.push_back(&site);
-        function.share += columns.share_of(site.counts);
+    for (const std::vector<const Site*>& sites : grouped(run.sites, &Site::function)) {
+        FunctionSites& function = functions.emplace_back(FunctionSites{sites.front()->function, sites});
+        for (const Site* site : sites) function.share += columns.share_of(site->counts);
     }
     std::ranges::stable_sort(functions, std::greater{}, &FunctionSites::share);
     return functions;
@@ -125,10 +121,7 @@ std::string data_of(const Site& site) {
     objects.reserve(site.data.size());
     for (const auto& [name, weight] : site.data) objects.emplace_back(weight, name);
     std::ranges::sort(objects, std::greater{});
-    std::vector<std::string> names;
-    names.reserve(objects.size());
-    for (const auto& [weight, name] : objects) names.push_back(short_function(name));
-    return joined(names, ", ");
+    return joined(mapped(objects, [](const auto& object) { return short_function(object.second); }), ", ");
 }
 
 std::string advice_of(const Site& site, const Run& run) {

@@ -1,3 +1,5 @@
+#include "support/lists.hpp"
+
 #include <countersign/hotspots.hpp>
 
 #include <algorithm>
@@ -12,10 +14,7 @@ void sort_by_count(std::vector<Row>& rows, const std::string& event) {
     order.reserve(rows.size());
     for (const Row& row : rows) order.emplace_back(-count_of(row.counts, event), order.size());
     std::ranges::sort(order);
-    std::vector<Row> sorted;
-    sorted.reserve(rows.size());
-    for (const auto& [weight, index] : order) sorted.push_back(std::move(rows[index]));
-    rows = std::move(sorted);
+    rows = mapped(order, [&](const auto& entry) { return std::move(rows[entry.second]); });
 }
 
 }  // namespace

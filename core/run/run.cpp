@@ -1,3 +1,4 @@
+#include "support/lists.hpp"
 #include "support/statistics.hpp"
 #include "values.hpp"
 
@@ -39,9 +40,7 @@ const Metric* Run::metric(std::string_view name, const std::optional<std::string
     return find_total(metrics, &Metric::name, name, region);
 }
 
-void Run::add_caveat(std::string caveat) {
-    if (std::ranges::find(caveats, caveat) == caveats.end()) caveats.push_back(std::move(caveat));
-}
+void Run::add_caveat(const std::string& caveat) { add_once(caveats, caveat); }
 
 Run combine_repeats(std::vector<Run> repeats) {
     if (repeats.empty()) return {};
@@ -65,7 +64,7 @@ Run combine_repeats(std::vector<Run> repeats) {
             calls[region.slice()].push_back(static_cast<double>(region.calls));
         }
         if (&repeat == &combined) continue;
-        for (std::string& caveat : repeat.caveats) combined.add_caveat(std::move(caveat));
+        for (const std::string& caveat : repeat.caveats) combined.add_caveat(caveat);
         combined.settings.merge(repeat.settings);
         combined.machine.caches = completed(combined.machine.caches, repeat.machine.caches);
         if (!combined.machine.pages) combined.machine.pages = repeat.machine.pages;

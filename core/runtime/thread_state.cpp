@@ -1,6 +1,5 @@
 #include "thread_state.hpp"
 
-#include "entry.hpp"
 #include "runtime/session/session.hpp"
 #include "unseen.hpp"
 

@@ -13,7 +13,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
 
 namespace countersign {
 namespace {

@@ -1,5 +1,6 @@
 #include "pmus.hpp"
 
+#include "machine.hpp"
 #include "text.hpp"
 
 #include <sys/syscall.h>
@@ -13,15 +14,6 @@ namespace {
 
 constexpr const char* pmu_folder = "/sys/bus/event_source/devices/";
 
-/// The kernel's own lists need no checks, and hwloc takes longer to load than a short measurement runs.
-std::vector<int> cpus_in_kernel_list(const std::string& list) {
-    std::vector<int> cpus;
-    for (const std::string& range : split(list, ','))
-        for (int cpu = std::stoi(range); cpu <= std::stoi(range.substr(range.find('-') + 1)); ++cpu)
-            cpus.push_back(cpu);
-    return cpus;
-}
-
 std::vector<CorePmu> read_core_pmus() {
     std::vector<CorePmu> pmus;
     // A server has hundreds of others, which this saves looking at.
@@ -29,10 +21,10 @@ std::vector<CorePmu> read_core_pmus() {
     std::error_code ignored;
     for (const auto& entry : std::filesystem::directory_iterator{pmu_folder, ignored}) {
         const std::string name = entry.path().filename();
-        std::vector<int> cpus = cpus_in_kernel_list(pmu_file(name + "/cpus").value_or(""));
+        const std::string cpus = pmu_file(name + "/cpus").value_or("");
         if (cpus.empty()) continue;
         if (const std::optional<std::string> type = pmu_file(name + "/type"))
-            pmus.push_back({name, static_cast<std::uint32_t>(std::stoul(*type)), std::move(cpus)});
+            pmus.push_back({name, static_cast<std::uint32_t>(std::stoul(*type)), parse_cpu_list(cpus)});
     }
     std::ranges::sort(pmus, {}, &CorePmu::type);
     return pmus;
@@ -55,7 +47,7 @@ std::optional<std::string> pmu_file(const std::string& path) { return first_line
 
 std::vector<int> online_cpus() {
     const std::optional<std::string> list = first_line_of("/sys/devices/system/cpu/online");
-    return cpus_in_kernel_list(list ? *list : "0-" + std::to_string(::get_nprocs() - 1));
+    return parse_cpu_list(list ? *list : "0-" + std::to_string(::get_nprocs() - 1));
 }
 
 perf_event_attr user_event(std::uint32_t type, std::uint64_t config) {

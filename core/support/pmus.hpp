@@ -6,6 +6,7 @@
 
 #include <linux/perf_event.h>
 
+#include <cerrno>
 #include <set>
 #include <vector>
 
@@ -40,5 +41,19 @@ COUNTERSIGN_API Descriptor open_event(const perf_event_attr& attributes, pid_t p
 [[nodiscard]] COUNTERSIGN_API std::set<int> open_perf_events();
 /// Reads an event with the format of `user_event`. Nothing if it is not open, or is pinned and has lost the PMU.
 [[nodiscard]] COUNTERSIGN_API std::optional<Tally> tally_of(const Descriptor& event);
+
+[[gnu::cold, gnu::noinline]] inline ssize_t retry_read(int leader, void* reply, std::size_t bytes) noexcept {
+    for (int attempt = 0; attempt < 10000 && (errno == ECHILD || errno == EINTR); ++attempt) {
+        ::usleep(100);
+        if (const ssize_t got = ::read(leader, reply, bytes); got >= 0) return got;
+    }
+    return -1;
+}
+
+/// `read`, repeated while a thread that is being born or is dying holds only part of its inherited group (ECHILD).
+[[gnu::always_inline]] inline ssize_t read_leader(int leader, void* reply, std::size_t bytes) noexcept {
+    const ssize_t got = ::read(leader, reply, bytes);
+    return got >= 0 ? got : retry_read(leader, reply, bytes);
+}
 
 }  // namespace countersign

@@ -1,5 +1,6 @@
 #include "timing/page_colours.hpp"
 #include "common/samples.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -41,12 +42,7 @@ public:
     Sorter(EvictionTest& test, Random& random, PageList pool) : test_{test}, random_{random}, pool_{std::move(pool)} {}
 
     [[nodiscard]] std::size_t unsorted() const { return pool_.size(); }
-    [[nodiscard]] std::vector<PageList> groups() const {
-        std::vector<PageList> groups;
-        groups.reserve(colours_.size());
-        for (const Colour& colour : colours_) groups.push_back(colour.members);
-        return groups;
-    }
+    [[nodiscard]] std::vector<PageList> groups() const { return mapped(colours_, &Colour::members); }
 
     /// Takes one page out of the pool, or a whole new colour. False if noise spoiled the attempt.
     bool step() {
@@ -66,9 +62,8 @@ public:
 
     /// Returns groups that are large enough to be two colours to the pool. False if there are none.
     bool dissolve_large_groups() {
-        std::vector<double> sizes;
-        sizes.reserve(colours_.size());
-        for (const Colour& colour : colours_) sizes.push_back(static_cast<double>(colour.members.size()));
+        const std::vector<double> sizes =
+            mapped(colours_, [](const Colour& colour) { return static_cast<double>(colour.members.size()); });
         const double limit = 1.5 * quantile(sizes, 0.5);
         const auto is_large = [&](const Colour& colour) { return static_cast<double>(colour.members.size()) > limit; };
         for (const Colour& colour : colours_)

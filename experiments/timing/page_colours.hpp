@@ -2,8 +2,6 @@
 
 #include "timing/first_level.hpp"
 
-#include <optional>
-
 namespace countersign::experiments {
 
 /// Tells whether reading some pages pushes another out of the second level.

@@ -1,5 +1,6 @@
 #include "timing/second_level.hpp"
 #include "common/samples.hpp"
+#include "support/lists.hpp"
 #include "timing/page_colours.hpp"
 
 #include <algorithm>
@@ -175,9 +176,8 @@ Ballot vote_on_ways(AccessTimer& timer, Random& random, const FirstLevel& first_
 
 /// From the share of the pool that a typical group has.
 std::size_t estimated_colours(const Colouring& colouring) {
-    std::vector<double> sizes;
-    sizes.reserve(colouring.groups.size());
-    for (const PageList& group : colouring.groups) sizes.push_back(static_cast<double>(group.size()));
+    const std::vector<double> sizes =
+        mapped(colouring.groups, [](const PageList& group) { return static_cast<double>(group.size()); });
     return std::size_t{1} << std::lround(std::log2(static_cast<double>(colouring.pool_size) / quantile(sizes, 0.5)));
 }
 

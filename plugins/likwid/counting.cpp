@@ -3,6 +3,7 @@
 #include "running_counters.hpp"
 #include "support/helper_process.hpp"
 #include "support/installed.hpp"
+#include "support/lists.hpp"
 
 #include <sched.h>
 #include <sys/socket.h>
@@ -24,8 +25,7 @@ public:
     void prepare(Launch& launch) override {
         if (totals_.empty()) return;
         if (launch.cpus.empty() && scope_ == Scope::cpu) launch.cpus = {::sched_getcpu()};
-        for (const int cpu : launch.cpus)
-            if (std::ranges::count(setup_.cpus, cpu) == 0) setup_.cpus.push_back(cpu);
+        for (const int cpu : launch.cpus) add_once(setup_.cpus, cpu);
         std::ranges::sort(setup_.cpus);
         setup_.save(launch.scratch);
         listener_ = listen_at(launch.scratch, report_socket);

@@ -9,7 +9,6 @@
 
 #include <cerrno>
 #include <csignal>
-#include <memory>
 #include <mutex>
 
 namespace countersign::likwid {

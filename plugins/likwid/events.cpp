@@ -1,5 +1,6 @@
 #include "events.hpp"
 
+#include "support/lists.hpp"
 #include "support/pmu_checks.hpp"
 #include "support/text.hpp"
 
@@ -143,8 +144,7 @@ Events::Choice Events::choice_for(const Counter& counter) {
 }
 
 std::vector<std::string> Events::assign(std::span<const Counter> counters) {
-    std::vector<Choice> choices;
-    for (const Counter& counter : counters) choices.push_back(choice_for(counter));
+    const std::vector<Choice> choices = mapped(counters, [&](const Counter& counter) { return choice_for(counter); });
     // The events with the least choice go first.
     std::vector<std::size_t> order(choices.size());
     std::iota(order.begin(), order.end(), 0);
@@ -183,9 +183,7 @@ std::vector<std::size_t> Events::silent_among(std::span<const Counter> counters)
     if (counters.empty()) return {};
     std::vector<std::string> question = assign(counters);
     question.insert(question.begin(), "silent");
-    std::vector<std::size_t> silent;
-    for (const std::string& index : ask(question)) silent.push_back(std::stoul(index));
-    return silent;
+    return mapped(ask(question), [](const std::string& index) { return std::stoul(index); });
 }
 
 std::optional<Encoding> Events::encoding_of(const std::string& name) {

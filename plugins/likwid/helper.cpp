@@ -11,6 +11,7 @@
 #include "register_counters.hpp"
 #include "support/affinity.hpp"
 #include "support/helper_process.hpp"
+#include "support/lists.hpp"
 #include "support/pmu_checks.hpp"
 #include "support/text.hpp"
 #include "task_counters.hpp"
@@ -98,9 +99,7 @@ Words place(std::span<const std::string> names) {
     // Nothing is programmed, and a counter that is busy now is still one that takes the event.
     ::setenv("LIKWID_FORCE", "1", 1);
     require_all_fixed_counters();
-    Words places(names.size());
-    std::ranges::transform(names, places.begin(), counters_for);
-    return places;
+    return mapped(names, counters_for);
 }
 
 Words events_of_group(const std::string& name) {

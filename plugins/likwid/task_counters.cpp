@@ -57,14 +57,7 @@ struct GroupReading {
 };
 
 bool read_group(const Descriptor& timer, GroupReading& reading) {
-    // The kernel refuses while a thread that has inherited the group is half made or half gone.
-    constexpr int most_tries = 1000;
-    for (int tries = 0; tries < most_tries; ++tries) {
-        const ssize_t bytes = ::read(timer.get(), &reading, sizeof reading);
-        if (bytes >= 0 || errno != ECHILD) return bytes > 0;
-        ::sched_yield();
-    }
-    return false;
+    return read_leader(timer.get(), &reading, sizeof reading) > 0;
 }
 
 }  // namespace

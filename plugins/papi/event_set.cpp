@@ -4,8 +4,6 @@
 #include "support/helper_process.hpp"
 #include "support/pmu_checks.hpp"
 
-#include <papi.h>
-
 #include <algorithm>
 #include <map>
 #include <mutex>

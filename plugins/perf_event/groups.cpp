@@ -1,9 +1,5 @@
 #include "groups.hpp"
 
-#include "changing_threads.hpp"
-
-#include <algorithm>
-
 namespace countersign::perf {
 namespace {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "changing_threads.hpp"
 #include "counter_page.hpp"
 #include "groups.hpp"
 #include "guest_event.hpp"
+#include "support/pmus.hpp"
 
 #include <algorithm>
 

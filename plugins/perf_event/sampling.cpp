@@ -6,6 +6,7 @@
 #include "sample_notes.hpp"
 #include "sample_ring.hpp"
 #include "support/default_backends.hpp"
+#include "support/lists.hpp"
 
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -220,9 +221,8 @@ private:
     /// An event's own time enabled includes the program's time on other CPUs, so the trackers say how long it was
     /// wanted: on all CPUs, or only on those that can count it.
     [[nodiscard]] std::vector<Tally> tallies(bool wanted_everywhere) const {
-        std::vector<std::uint64_t> time_on_cpu;
-        time_on_cpu.reserve(trackers_.size());
-        for (const Tracker& tracker : trackers_) time_on_cpu.push_back(checked_tally_of(tracker.event).running_ns);
+        const std::vector<std::uint64_t> time_on_cpu =
+            mapped(trackers_, [&](const Tracker& tracker) { return checked_tally_of(tracker.event).running_ns; });
         std::vector<Tally> totals(plan_.counters.size());
         for (const Sampler& sampler : samplers_) {
             const Tally tally = checked_tally_of(sampler.event);

@@ -1,7 +1,6 @@
 #include "perf_row.hpp"
 #include "support/text.hpp"
 
-#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

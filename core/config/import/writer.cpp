@@ -1,5 +1,6 @@
 #include "draft.hpp"
 #include "run/json_writer.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -83,9 +84,8 @@ std::string event_line(const NativeEvent& event) {
     map.flag("any", event.any);
     map.flag("equal", event.equal);
     map.hex("extra", event.extra);
-    std::vector<std::string> counters;
-    counters.reserve(event.counters.size());
-    for (const std::uint32_t counter : event.counters) counters.push_back(std::to_string(counter));
+    std::vector<std::string> counters =
+        mapped(event.counters, [](std::uint32_t counter) { return std::to_string(counter); });
     if (counters.size() > 2 && event.counters.back() - event.counters.front() + 1 == counters.size())
         counters = {counters.front() + '-' + counters.back()};
     map.list("counters", counters);

@@ -1,5 +1,6 @@
 #include "yaml.hpp"
 
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 
@@ -86,11 +87,7 @@ std::span<const Yaml> Yaml::items() const {
     return is_list() || is_null() ? std::span<const Yaml>{children_} : std::span<const Yaml>{this, 1};
 }
 
-std::vector<std::string> Yaml::texts() const {
-    std::vector<std::string> all;
-    for (const Yaml& item : items()) all.push_back(item.text());
-    return all;
-}
+std::vector<std::string> Yaml::texts() const { return mapped(items(), &Yaml::text); }
 
 std::span<const Yaml> Yaml::entries() const {
     if (!is_map() && !is_null()) throw mistyped("'key: value' pairs, with a space after each colon");

@@ -3,7 +3,6 @@
 #include <countersign/stat.hpp>
 
 #include <string>
-#include <vector>
 
 namespace countersign {
 

@@ -147,7 +147,7 @@ struct Run : MetricRecipes, AnalysisResults, ExperimentResults {
         return settings.contains(key) ? settings.at(key) : "";
     }
     /// Adds a caveat, unless the run already has it.
-    COUNTERSIGN_API void add_caveat(std::string caveat);
+    COUNTERSIGN_API void add_caveat(const std::string& caveat);
 
     static constexpr auto fields() {
         return std::tuple_cat(

@@ -30,6 +30,8 @@ struct Value {
         return {{}, Quality::unavailable, why.reason, why.remedy, {}};
     }
 
+    [[nodiscard]] Obstacle obstacle() const { return {reason, remedy}; }
+
     static constexpr auto fields() {
         return std::tuple{required_field("value", &Value::value), required_field("quality", &Value::quality),
                           field("reason", &Value::reason), field("remedy", &Value::remedy),

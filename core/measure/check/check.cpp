@@ -1,6 +1,7 @@
 #include "config/host.hpp"
 #include "config/reading.hpp"
 #include "plan/planner.hpp"
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
 
 #include <fmt/core.h>
@@ -64,10 +65,10 @@ public:
     void check_cpu() {
         for (std::size_t type = 0; type < cpu_.core_types.size(); ++type) check_core_type(type);
         for (const auto& [key, erratum] : cpu_.errata) check_erratum(erratum);
-        std::vector<SetMember> metrics;
-        metrics.reserve(cpu_.metrics.size());
-        for (const auto& [key, metric] : cpu_.metrics) metrics.push_back({.name = metric.name, .place = metric.place});
-        check_members({.metrics = metrics});
+        const auto as_member = [](const auto& entry) {
+            return SetMember{.name = entry.second.name, .place = entry.second.place};
+        };
+        check_members({.metrics = mapped(cpu_.metrics, as_member)});
         for (const auto& [key, set] : cpu_.sets) check_set(set);
     }
 

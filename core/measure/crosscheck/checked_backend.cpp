@@ -52,7 +52,7 @@ Run CheckedBackend::once() const {
         for (Reading& reading : marked.readings)
             if (reading.region && reading.is_total()) run.readings.push_back(std::move(reading));
         std::ranges::copy_if(marked.regions, std::back_inserter(run.regions), &Slice::is_total);
-        for (std::string& caveat : marked.caveats) run.add_caveat(std::move(caveat));
+        for (const std::string& caveat : marked.caveats) run.add_caveat(caveat);
     }
     if (!own_event_) return run;
     run.settings[setting_key::own_llc_misses_of(name())] = own_event_->event;

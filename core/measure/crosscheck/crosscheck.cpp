@@ -1,7 +1,7 @@
 #include "measure/stat/choice.hpp"
 #include "measure/stat/repeatable_input.hpp"
 #include "rounds.hpp"
-#include "support/text.hpp"
+#include "support/lists.hpp"
 
 #include <countersign/crosscheck.hpp>
 
@@ -32,9 +32,7 @@ std::vector<std::string> candidates_for(const CrosscheckRequest& request, const 
         }
     }
     std::ranges::stable_sort(ranked, {}, &std::pair<int, std::string>::first);
-    std::vector<std::string> names(ranked.size());
-    std::ranges::transform(ranked, names.begin(), &std::pair<int, std::string>::second);
-    return names;
+    return mapped(ranked, &std::pair<int, std::string>::second);
 }
 
 /// Gives every backend the conditions that one of them needs.

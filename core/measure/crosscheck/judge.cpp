@@ -1,6 +1,6 @@
 #include "rank_test.hpp"
+#include "support/lists.hpp"
 #include "support/numbers.hpp"
-#include "support/statistics.hpp"
 #include "support/text.hpp"
 
 #include <countersign/crosscheck.hpp>
@@ -36,14 +36,8 @@ std::vector<double> samples_of(const Reading& reading) {
     return reading.samples.empty() ? std::vector{*reading.value} : reading.samples;
 }
 
-std::vector<std::string> backends_of(const Readings& readings) {
-    std::vector<std::string> names;
-    for (const Reading* reading : readings) names.push_back(reading->backend);
-    return names;
-}
-
 std::string backend_list(const Readings& readings) {
-    std::vector<std::string> names = backends_of(readings);
+    std::vector<std::string> names = mapped(readings, &Reading::backend);
     const std::string last = std::move(names.back());
     names.pop_back();
     return names.empty() ? last : joined(names, ", ") + " and " + last;
@@ -104,7 +98,8 @@ private:
 
     void pronounce(const Readings& readings, Agreement agreement, std::string reason) {
         const Reading& first = *readings.front();
-        judgement.verdicts.push_back({first.event, first.region, backends_of(readings), agreement, std::move(reason)});
+        judgement.verdicts.push_back(
+            {first.event, first.region, mapped(readings, &Reading::backend), agreement, std::move(reason)});
     }
 
     /// A known cause for `low` to be lower than `high` that is no fault of either.

@@ -1,5 +1,6 @@
 #include "run/event_names.hpp"
 #include "support/installed.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <countersign/doctor.hpp>
@@ -7,7 +8,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace countersign {
 namespace {
@@ -36,9 +36,7 @@ Measurement fresh_pages_measurement(const std::string& backend, std::vector<std:
 }
 
 void check_known_answers(Diagnosis& diagnosis, const std::vector<KnownAnswer>& answers, const Context& context) {
-    std::vector<std::string> events;
-    events.reserve(answers.size());
-    for (const KnownAnswer& answer : answers) events.push_back(answer.event);
+    const std::vector<std::string> events = mapped(answers, &KnownAnswer::event);
     const Run idle = fresh_pages_measurement(diagnosis.backend, events, 0, context).once();
     const Run busy = fresh_pages_measurement(diagnosis.backend, events, checked_pages, context).once();
 

@@ -1,6 +1,7 @@
 #include "candidate_cpus.hpp"
 #include "config/core_types.hpp"
 #include "support/default_backends.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <countersign/eval.hpp>
@@ -54,7 +55,7 @@ void note_generic_cache_events(const std::vector<SavedCount>& totals, Run& run) 
         if (!count.value.value) continue;
         const std::string name = EventSpelling{count.event}.base;
         const bool is_generic = lower_case(name).starts_with("llc-") || lower_case(name).starts_with("l1-");
-        if (is_generic && std::ranges::count(names, name) == 0) names.push_back(name);
+        if (is_generic) add_once(names, name);
     }
     if (!names.empty())
         run.add_caveat(

@@ -1,5 +1,6 @@
 #include "conclusions.hpp"
 
+#include "support/lists.hpp"
 #include "support/statistics.hpp"
 
 #include <fmt/format.h>
@@ -62,8 +63,8 @@ Finding verdict_on(const std::string& event, const Run& run) {
 }  // namespace
 
 std::vector<Finding> conclusions_of(const std::vector<Run>& repeats) {
-    std::vector<Finding> findings;
-    for (const Finding& finding : repeats.front().findings) findings.push_back(agreed_finding(finding, repeats));
+    std::vector<Finding> findings =
+        mapped(repeats.front().findings, [&](const Finding& finding) { return agreed_finding(finding, repeats); });
     if (repeats.front().expectations.empty()) return findings;
 
     const Run combined = combine_repeats(repeats);

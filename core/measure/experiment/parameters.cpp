@@ -1,5 +1,6 @@
 #include "parameters.hpp"
 
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <fmt/format.h>
@@ -63,9 +64,7 @@ void ExperimentDefinition::set_parameter(const std::string& assignment) {
     const std::string wanted{trimmed(std::string_view{assignment}.substr(0, equals))};
     const auto parameter = std::ranges::find(parameters, wanted, &Parameter::name);
     if (parameter == parameters.end()) {
-        std::vector<std::string> names;
-        names.reserve(parameters.size());
-        for (const Parameter& known : parameters) names.push_back(known.name);
+        const std::vector<std::string> names = mapped(parameters, &Parameter::name);
         throw Error{fmt::format("experiment '{}' has no parameter '{}'", name, wanted),
                     names.empty() ? "it takes none" : "it takes " + joined(names, ", ")};
     }

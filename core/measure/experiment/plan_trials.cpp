@@ -1,11 +1,10 @@
 #include "kernel.hpp"
 #include "parameters.hpp"
 #include "support/default_backends.hpp"
+#include "support/lists.hpp"
 #include "support/machine.hpp"
-#include "support/text.hpp"
 #include "trial.hpp"
 
-#include <fmt/format.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -118,7 +117,7 @@ private:
                     throw Error{event.why.within(name + " cannot count '" + event.name + "'")};
             }
             if (!measurement.choice_reason().empty()) choice_ = measurement.choice_reason();
-            if (std::ranges::count(names, name) == 0) names.push_back(name);
+            add_once(names, name);
         }
         return names;
     }

@@ -3,7 +3,6 @@
 #include "repeatable_input.hpp"
 #include "support/affinity.hpp"
 #include "support/processes.hpp"
-#include "support/text.hpp"
 
 #include <fcntl.h>
 #include <sys/prctl.h>

@@ -111,7 +111,7 @@ Run run_pass(const Pass& pass, Run run) {
         withdraw_command_counts(run, *why);
     if (pass.times && pass.is_first)
         rows.add_elapsed(run.readings, elapsed - std::chrono::nanoseconds{outcome.preamble_ns}, std::nullopt);
-    for (std::string& caveat : outcome.caveats) run.add_caveat(std::move(caveat));
+    for (const std::string& caveat : outcome.caveats) run.add_caveat(caveat);
     run.settings.merge(outcome.settings);
     collect_regions(run, regions, region_plan, pass.backend);
     rows.describe(run.readings);

@@ -1,5 +1,6 @@
 #include "labels.hpp"
 
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <countersign/table.hpp>
@@ -32,10 +33,7 @@ std::vector<std::string> distinguishing_labels(std::span<const Curve* const> cur
     add_if_varied([](const Curve& curve) { return curve.backend; });
     add_if_varied([](const Curve& curve) { return curve.region ? "region " + *curve.region : "whole command"; });
     add_if_varied([](const Curve& curve) { return setting_text(curve.parameters); });
-    std::vector<std::string> labels;
-    labels.reserve(parts.size());
-    for (const auto& each : parts) labels.push_back(joined(each, ", "));
-    return labels;
+    return mapped(parts, [](const auto& each) { return joined(each, ", "); });
 }
 
 std::vector<std::vector<const Curve*>> grouped_curves(const Run& run, std::string (*key)(const Curve&)) {

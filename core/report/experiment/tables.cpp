@@ -1,4 +1,5 @@
 #include "labels.hpp"
+#include "support/lists.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 
@@ -127,8 +128,7 @@ std::string charts_text(const Run& run) {
 std::string expectations_text(const Run& run) {
     std::string text;
     std::vector<std::string> backends;
-    for (const Reading& reading : run.readings)
-        if (std::ranges::count(backends, reading.backend) == 0) backends.push_back(reading.backend);
+    for (const Reading& reading : run.readings) add_once(backends, reading.backend);
     for (const std::string& backend : backends) {
         Table table{.alignment = "llr", .header = {"region", "event", "expected", "counted"}};
         for (const Expectation& expected : run.expectations) {
@@ -170,7 +170,7 @@ std::string findings_table(const Run& run) {
              {finding.claimed ? format_in_unit(*finding.claimed, finding.unit) + (contradicted ? " (differs)" : "")
                               : "",
               contradicted ? Tone::bad : Tone::plain},
-             {finding.value ? finding.note : Obstacle{finding.reason, finding.remedy}.text(), Tone::faint}});
+             {finding.value ? finding.note : finding.obstacle().text(), Tone::faint}});
     }
     return table.text();
 }

@@ -34,7 +34,7 @@ std::string to_csv(const Run& run, bool with_header) {
                                                          csv_number(slice.time),
                                                          csv_number(value.running_share),
                                                          csv_number(noise),
-                                                         {Obstacle{value.reason, value.remedy}.text()}});
+                                                         {value.obstacle().text()}});
     };
     constexpr std::size_t value_column = 4;
     constexpr std::size_t quality_column = 5;

@@ -1,6 +1,7 @@
 #include "merged_profile.hpp"
 #include "report/comparable.hpp"
 #include "run/values.hpp"
+#include "support/lists.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 
@@ -76,7 +77,7 @@ struct RankedEvent {
     void add(const Reading& reading, std::size_t position) {
         values.resize(position);
         values.push_back(reading.value.value_or(NAN));
-        if (!reading.value && !why_missing) why_missing = Obstacle{reading.reason, reading.remedy};
+        if (!reading.value && !why_missing) why_missing = reading.obstacle();
         if (!model.value) {
             model = reading;
             return;
@@ -207,9 +208,7 @@ private:
 
     static Balance balance_of(const Reading& total, std::vector<std::pair<std::int64_t, double>> by_rank) {
         std::ranges::sort(by_rank);
-        std::vector<double> values;
-        values.reserve(by_rank.size());
-        for (const auto& [rank, value] : by_rank) values.push_back(value);
+        const std::vector<double> values = mapped(by_rank, &std::pair<std::int64_t, double>::second);
         const auto lowest = std::ranges::min_element(values);
         const auto highest = std::ranges::max_element(values);
         const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());

@@ -1,5 +1,6 @@
 #include "markup.hpp"
 #include "page_assets.hpp"
+#include "support/lists.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 
@@ -25,8 +26,7 @@ std::string facts_markup(const Run& run) {
             html += fmt::format("<span><span class=\"faint\">{}</span> {}</span> ", label, escape_markup(text));
     };
     std::vector<std::string> backends;
-    for (const Reading& reading : run.readings)
-        if (std::ranges::count(backends, reading.backend) == 0) backends.push_back(reading.backend);
+    for (const Reading& reading : run.readings) add_once(backends, reading.backend);
     add("backend", joined(backends, ", "));
     add("cpu", run.machine.cpu);
     add("host", run.machine.host);
@@ -102,7 +102,7 @@ std::string readings_markup(const Run& run) {
     Table table{.alignment = "lllrrl", .header = {"where", "backend", "name", "value", "spread", "quality", "note"}};
     const auto add = [&](const auto& row, const std::string& name, const std::string& value, const std::string& noise,
                          const std::string& note) {
-        const std::string remark = row.value ? note : Obstacle{row.reason, row.remedy}.text();
+        const std::string remark = row.value ? note : row.obstacle().text();
         table.rows.push_back(
             {{slice_label(row)}, {row.backend}, {name}, {value}, {noise}, quality_cell(row), {remark, Tone::faint}});
     };

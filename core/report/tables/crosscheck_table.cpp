@@ -1,3 +1,4 @@
+#include "support/lists.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 
@@ -96,8 +97,8 @@ private:
     }
 
     void note_gap(const Slice& slice, const std::string& name, const Value& value) {
-        Gap& gap = gaps_[{slice.backend, Obstacle{value.reason, value.remedy}.text()}];
-        if (std::ranges::count(gap.names, name) == 0) gap.names.push_back(name);
+        Gap& gap = gaps_[{slice.backend, value.obstacle().text()}];
+        add_once(gap.names, name);
         gap.only_in_regions = gap.only_in_regions && slice.region;
     }
 

@@ -1,5 +1,6 @@
 #include "run/values.hpp"
 #include "slice_rows.hpp"
+#include "support/lists.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 
@@ -8,7 +9,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <set>
 
 namespace countersign {
@@ -52,12 +52,12 @@ public:
         std::map<std::string, const Value*> causes;
         for (const Reading* reading : rows.readings) {
             if (reading->value) continue;
-            add("unavailable", Obstacle{reading->reason, reading->remedy}.text(), reading->event);
+            add("unavailable", reading->obstacle().text(), reading->event);
             causes.emplace(reason_for_lacking(reading->event, *reading), reading);
         }
         for (const Metric* metric : rows.metrics) {
             const Value& why = causes.contains(metric->reason) ? *causes.at(metric->reason) : *metric;
-            if (!metric->value) add("unavailable", Obstacle{why.reason, why.remedy}.text(), metric->name);
+            if (!metric->value) add("unavailable", why.obstacle().text(), metric->name);
             for (const std::string& note : metric->notes) add("note", note, metric->name);
         }
     }
@@ -135,7 +135,7 @@ std::string grid_text(const std::vector<const SliceRows*>& slices) {
     std::vector<std::string> events;
     for (const SliceRows* rows : slices)
         for (const Reading* reading : rows->readings)
-            if (reading->value && std::ranges::count(events, reading->event) == 0) events.push_back(reading->event);
+            if (reading->value) add_once(events, reading->event);
     const bool has_calls = slices.front()->calls.has_value();
     Table grid{.alignment = "lr", .header = {"", has_calls ? "calls" : ""}};
     grid.header.insert(grid.header.end(), events.begin(), events.end());
@@ -171,8 +171,7 @@ std::string heading_text(const Run& run, const std::vector<SliceRows>& slices) {
         if (!text.empty()) facts.rows.push_back({{label, Tone::faint}, {text}});
     };
     std::vector<std::string> backends;
-    for (const SliceRows& rows : slices)
-        if (std::ranges::count(backends, rows.slice.backend) == 0) backends.push_back(rows.slice.backend);
+    for (const SliceRows& rows : slices) add_once(backends, rows.slice.backend);
     const std::string choice = run.setting(setting_key::backend_choice);
     add("backend", joined(backends, ", ") + (choice.empty() ? "" : " (auto: " + choice + ')'));
     if (run.machine.pages)

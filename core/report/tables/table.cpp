@@ -1,4 +1,5 @@
 #include "run/json_writer.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <countersign/table.hpp>
@@ -30,10 +31,7 @@ std::string csv_field(std::string text) {
 }
 
 std::vector<Cell> header_cells(const std::vector<std::string>& header) {
-    std::vector<Cell> cells;
-    cells.reserve(header.size());
-    for (const std::string& title : header) cells.push_back({title, Tone::faint});
-    return cells;
+    return mapped(header, [](const std::string& title) { return Cell{title, Tone::faint}; });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "calculator.hpp"
 
 #include "run/values.hpp"
+#include "support/lists.hpp"
 
 #include <fmt/core.h>
 
@@ -19,20 +20,6 @@ std::string number_text(double number) {
 }
 
 }  // namespace
-
-std::vector<std::vector<const Reading*>> readings_by_slice(const Run& run) {
-    const auto earlier = [](const Slice* left, const Slice* right) { return *left < *right; };
-    std::map<const Slice*, std::size_t, decltype(earlier)> indexes{earlier};
-    std::vector<std::vector<const Reading*>> slices;
-    std::size_t current = 0;
-    for (const Reading& reading : run.readings) {
-        if (slices.empty() || slices[current].front()->slice() != reading.slice())
-            current = indexes.try_emplace(indexes.end(), &reading.slice(), slices.size())->second;
-        if (current == slices.size()) slices.emplace_back();
-        slices[current].push_back(&reading);
-    }
-    return slices;
-}
 
 Calculator::Calculator(const MetricRecipes& recipes) : recipes_{recipes} {
     for (const MetricDefinition& definition : recipes.definitions) {
@@ -189,7 +176,7 @@ void compute_metrics(Run& run) {
     run.metrics.clear();
     if (run.definitions.empty()) return;
     Calculator calculator{run};
-    const std::vector<std::vector<const Reading*>> slices = readings_by_slice(run);
+    const std::vector<std::vector<const Reading*>> slices = grouped(run.readings, &Reading::slice);
     run.metrics.reserve(slices.size() * static_cast<std::size_t>(
                                             std::ranges::count(run.definitions, false, &MetricDefinition::hidden)));
     for (const std::vector<const Reading*>& readings : slices) {

@@ -15,9 +15,6 @@ inline constexpr std::size_t deepest_metric_chain = 64;
 /// The constant up to which a whole command's misses are put down to its start-up.
 inline constexpr const char* startup_misses = "startup.misses";
 
-/// A run's readings, slice by slice in order of first appearance.
-[[nodiscard]] std::vector<std::vector<const Reading*>> readings_by_slice(const Run& run);
-
 /// Evaluates a run's definitions on one slice after another. Names are resolved once, not for each slice.
 class Calculator {
 public:

@@ -1,4 +1,5 @@
 #include "calculator.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -7,7 +8,7 @@ namespace countersign {
 namespace {
 
 std::string explained_result(const Metric& metric, const MetricDefinition& definition) {
-    if (!metric.value) return "unavailable: " + Obstacle{metric.reason, metric.remedy}.text();
+    if (!metric.value) return "unavailable: " + metric.obstacle().text();
     if (metric.kind == MetricKind::number)
         return fmt::format("= {:.9g}{}{}", *metric.value, definition.unit.empty() ? "" : " ", definition.unit);
     return fmt::format("= {:.4g}% of {}", *metric.value * 100, metric.kind == MetricKind::rate ? "accesses" : "cycles");
@@ -32,7 +33,7 @@ std::string explained_metric(const Metric& metric, const MetricDefinition& defin
 std::string explain_metrics(const Run& run) {
     Calculator calculator{run};
     std::string text;
-    for (const std::vector<const Reading*>& readings : readings_by_slice(run)) {
+    for (const std::vector<const Reading*>& readings : grouped(run.readings, &Reading::slice)) {
         const Slice& slice = *readings.front();
         if (!slice.is_total()) continue;
         calculator.set_slice(readings);

@@ -1,6 +1,7 @@
 #include "read_result.hpp"
 #include "runtime/overhead.hpp"
 #include "runtime/unseen.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <countersign/counters.hpp>
@@ -16,9 +17,7 @@ EventValue ReadResult::value(const PlannedEvent& event) const {
 EventValue ReadResult::value_named(std::string_view event) const {
     for (const PlannedEvent* planned : events)
         if (planned->name == event) return value(*planned);
-    std::vector<std::string> names;
-    names.reserve(events.size());
-    for (const PlannedEvent* planned : events) names.push_back(planned->name);
+    const std::vector<std::string> names = mapped(events, &PlannedEvent::name);
     throw Error{"there is no reading of '" + printable(event) + "', only of: " + joined(names, ", "),
                 "name it when the counters are created"};
 }

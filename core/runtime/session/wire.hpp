@@ -4,7 +4,6 @@
 #include <countersign/fields.hpp>
 
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <type_traits>
 

@@ -51,18 +51,4 @@ void countersign_read_topology(HostTopology& host) {
     }
 }
 
-void countersign_parse_cpu_list(const std::string& text, std::vector<int>& cpus) {
-    const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> set{hwloc_bitmap_alloc(), hwloc_bitmap_free};
-    // hwloc would allocate for any number, and reads a leading 0 as octal or hexadecimal.
-    std::size_t digits = 0;
-    const bool is_plain = std::ranges::all_of(text, [&](char letter) {
-        digits = letter >= '0' && letter <= '9' ? digits + 1 : 0;
-        return digits > 0 ? digits <= 5 : letter == ',' || letter == '-';
-    });
-    if (!is_plain || hwloc_bitmap_list_sscanf(set.get(), text.c_str()) != 0 || hwloc_bitmap_weight(set.get()) <= 0)
-        throw Error{"'" + text + "' is not a list of CPUs", "write it as in 0-3,8"};
-    for (int cpu = hwloc_bitmap_first(set.get()); cpu >= 0; cpu = hwloc_bitmap_next(set.get(), cpu))
-        cpus.push_back(cpu);
-}
-
 }  // namespace countersign

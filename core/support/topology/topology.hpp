@@ -3,8 +3,6 @@
 #include <countersign/geometry.hpp>
 
 #include <map>
-#include <string>
-#include <vector>
 
 // All use of hwloc. It is a library of its own, so that commands which need no topology start sooner.
 namespace countersign {
@@ -16,6 +14,5 @@ struct HostTopology {
 };
 
 extern "C" COUNTERSIGN_API void countersign_read_topology(HostTopology& host);
-extern "C" COUNTERSIGN_API void countersign_parse_cpu_list(const std::string& text, std::vector<int>& cpus);
 
 }  // namespace countersign

@@ -4,7 +4,6 @@
 
 #include <dwarf.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <ranges>
 #include <unordered_map>
