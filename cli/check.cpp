@@ -1,8 +1,7 @@
-#include "command.hpp"
-#include "support/text.hpp"
-
 #include <countersign/sweep.hpp>
 #include <countersign/table.hpp>
+#include "command.hpp"
+#include "support/text.hpp"
 
 #include <fmt/core.h>
 

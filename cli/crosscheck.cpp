@@ -1,7 +1,6 @@
+#include <countersign/crosscheck.hpp>
 #include "command.hpp"
 #include "support/text.hpp"
-
-#include <countersign/crosscheck.hpp>
 
 #include <fmt/core.h>
 

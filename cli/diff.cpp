@@ -1,8 +1,7 @@
+#include <countersign/diff.hpp>
 #include "command.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
-
-#include <countersign/diff.hpp>
 
 namespace countersign::cli {
 namespace {

@@ -1,9 +1,9 @@
+#include <countersign/doctor.hpp>
+#include <countersign/table.hpp>
 #include "command.hpp"
 #include "support/lists.hpp"
 #include "support/machine.hpp"
-
-#include <countersign/doctor.hpp>
-#include <countersign/table.hpp>
+#include "support/text.hpp"
 
 namespace countersign::cli {
 namespace {

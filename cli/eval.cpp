@@ -1,6 +1,5 @@
-#include "command.hpp"
-
 #include <countersign/eval.hpp>
+#include "command.hpp"
 
 namespace countersign::cli {
 namespace {

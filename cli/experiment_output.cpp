@@ -1,8 +1,7 @@
 #include "experiment_output.hpp"
 
-#include "support/text.hpp"
-
 #include <countersign/experiment_report.hpp>
+#include "support/text.hpp"
 
 namespace countersign::cli {
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "command.hpp"
-
 #include <countersign/sweep.hpp>
+#include "command.hpp"
 
 namespace countersign::cli {
 

@@ -1,7 +1,6 @@
+#include <countersign/import.hpp>
 #include "command.hpp"
 #include "support/text.hpp"
-
-#include <countersign/import.hpp>
 
 #include <fmt/core.h>
 

@@ -1,8 +1,7 @@
+#include <countersign/table.hpp>
 #include "command.hpp"
 #include "registry.hpp"
 #include "support/text.hpp"
-
-#include <countersign/table.hpp>
 
 #include <algorithm>
 #include <filesystem>

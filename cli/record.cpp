@@ -1,6 +1,5 @@
-#include "report.hpp"
-
 #include <countersign/record.hpp>
+#include "report.hpp"
 
 namespace countersign::cli {
 namespace {

@@ -1,9 +1,8 @@
 #include "registry.hpp"
 
+#include <countersign/table.hpp>
 #include "support/lists.hpp"
 #include "support/text.hpp"
-
-#include <countersign/table.hpp>
 
 #include <algorithm>
 

@@ -1,9 +1,8 @@
 #include "report.hpp"
 
-#include "support/text.hpp"
-
 #include <countersign/hotspots.hpp>
 #include <countersign/report.hpp>
+#include "support/text.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,5 @@
-#include "experiment_output.hpp"
-
 #include <countersign/experiment_report.hpp>
+#include "experiment_output.hpp"
 
 #include <fmt/core.h>
 

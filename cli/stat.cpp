@@ -1,7 +1,6 @@
+#include <countersign/table.hpp>
 #include "command.hpp"
 #include "support/machine.hpp"
-
-#include <countersign/table.hpp>
 
 #include <limits>
 

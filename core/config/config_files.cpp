@@ -15,11 +15,6 @@ namespace {
 
 constexpr std::size_t longest_lineage = 32;
 
-bool has_yaml_ending(std::string_view name) {
-    const std::string lowered = lower_case(name);
-    return lowered.ends_with(".yaml") || lowered.ends_with(".yml");
-}
-
 std::string stem_of(const std::string& path) { return lower_case(std::filesystem::path{path}.stem().string()); }
 
 bool same_name(const std::string& left, const std::string& right) {
@@ -27,6 +22,11 @@ bool same_name(const std::string& left, const std::string& right) {
 }
 
 }  // namespace
+
+bool has_yaml_ending(std::string_view name) {
+    const std::string lowered = lower_case(name);
+    return lowered.ends_with(".yaml") || lowered.ends_with(".yml");
+}
 
 std::vector<std::string> yaml_files_in(const std::string& folder) {
     std::vector<std::string> paths;

@@ -69,6 +69,7 @@ private:
     std::vector<const CpuFile*> lineage_;
 };
 
+[[nodiscard]] bool has_yaml_ending(std::string_view name);
 /// The YAML files in `folder`, sorted; none if there is no such folder.
 [[nodiscard]] std::vector<std::string> yaml_files_in(const std::string& folder);
 

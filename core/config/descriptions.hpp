@@ -1,8 +1,7 @@
 #pragma once
 
-#include "config/yaml/yaml.hpp"
-
 #include <countersign/catalog.hpp>
+#include "config/yaml/yaml.hpp"
 
 #include <map>
 #include <optional>

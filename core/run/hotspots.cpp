@@ -1,6 +1,5 @@
-#include "support/lists.hpp"
-
 #include <countersign/hotspots.hpp>
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <cstdlib>

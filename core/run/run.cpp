@@ -1,8 +1,7 @@
+#include <countersign/run.hpp>
 #include "support/lists.hpp"
 #include "support/statistics.hpp"
 #include "values.hpp"
-
-#include <countersign/run.hpp>
 
 #include <algorithm>
 

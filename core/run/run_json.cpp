@@ -1,8 +1,7 @@
+#include <countersign/run.hpp>
 #include "json_reader.hpp"
 #include "json_writer.hpp"
 #include "support/files.hpp"
-
-#include <countersign/run.hpp>
 
 #include <nlohmann/json.hpp>
 

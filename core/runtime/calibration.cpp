@@ -1,10 +1,9 @@
 #include "calibration.hpp"
 
+#include <countersign/countersign.h>
 #include "entry.hpp"
 #include "support/statistics.hpp"
 #include "unseen.hpp"
-
-#include <countersign/countersign.h>
 
 #include <utility>
 

@@ -2,11 +2,10 @@
 
 #include "entry.hpp"
 
+#include <countersign/countersign.h>
 #include "runtime/session/session.hpp"
 #include "thread_state.hpp"
 #include "unseen.hpp"
-
-#include <countersign/countersign.h>
 
 // The linker defines these for every section whose name is an identifier.
 extern "C" const char __start_countersign_unseen[];

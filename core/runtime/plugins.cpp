@@ -1,7 +1,6 @@
+#include <countersign/plugin.hpp>
 #include "support/installed.hpp"
 #include "support/text.hpp"
-
-#include <countersign/plugin.hpp>
 
 #include <dlfcn.h>
 

@@ -1,8 +1,7 @@
 #include "files.hpp"
 
-#include "text.hpp"
-
 #include <countersign/geometry.hpp>
+#include "text.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

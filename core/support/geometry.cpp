@@ -1,8 +1,7 @@
-#include "numbers.hpp"
-#include "text.hpp"
-
 #include <countersign/error.hpp>
 #include <countersign/geometry.hpp>
+#include "numbers.hpp"
+#include "text.hpp"
 
 #include <bit>
 #include <cmath>

@@ -1,9 +1,8 @@
 #pragma once
 
+#include <countersign/known_work.hpp>
 #include "default_backends.hpp"
 #include "pmus.hpp"
-
-#include <countersign/known_work.hpp>
 
 #include <cmath>
 

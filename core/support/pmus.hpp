@@ -1,8 +1,7 @@
 #pragma once
 
-#include "files.hpp"
-
 #include <countersign/plan.hpp>
+#include "files.hpp"
 
 #include <linux/perf_event.h>
 

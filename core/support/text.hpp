@@ -21,6 +21,12 @@ namespace countersign {
                                                    const std::string& fallback);
 /// `text` with control characters spelled out, so that it cannot steer a terminal.
 [[nodiscard]] COUNTERSIGN_API std::string printable(std::string_view text);
+/// `text` without a terminal's codes for colours.
+[[nodiscard]] COUNTERSIGN_API std::string without_colours(std::string text);
+/// Reports are drawn in colour, and lose it again here. Users' text in them is printable, and so holds no codes.
+[[nodiscard]] inline std::string coloured_if(bool colour, const std::string& text) {
+    return colour ? text : without_colours(text);
+}
 /// The words as a shell would need them typed.
 [[nodiscard]] COUNTERSIGN_API std::string shell_words(std::span<const std::string> words);
 /// The value of an environment variable; empty if it is not set.

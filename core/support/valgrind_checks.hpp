@@ -1,8 +1,7 @@
 #pragma once
 
-#include "text.hpp"
-
 #include <countersign/error.hpp>
+#include "text.hpp"
 
 #include <sys/resource.h>
 

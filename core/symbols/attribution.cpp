@@ -1,9 +1,8 @@
 #include "attribution.hpp"
 
+#include <countersign/hotspots.hpp>
 #include "support/installed.hpp"
 #include "symbols/dwarf/symbolizer.hpp"
-
-#include <countersign/hotspots.hpp>
 
 #include <fmt/core.h>
 

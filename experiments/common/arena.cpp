@@ -1,5 +1,4 @@
 #include "common/arena.hpp"
-
 #include <countersign/error.hpp>
 
 #include <sys/mman.h>

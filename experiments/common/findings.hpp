@@ -8,22 +8,13 @@
 namespace countersign::experiments {
 
 [[nodiscard]] inline Finding inconclusive(std::string name, std::string unit, std::string why) {
-    Finding finding;
-    finding.name = std::move(name);
-    finding.unit = std::move(unit);
-    finding.reason = std::move(why);
-    return finding;
+    return {Value::missing({std::move(why)}), std::move(name), Confidence::inconclusive, std::move(unit)};
 }
 
 /// A finding that was measured on this machine.
 [[nodiscard]] inline Finding found(std::string name, double value, std::string unit, Confidence confidence,
                                    std::string note = {}) {
-    Finding finding = inconclusive(std::move(name), std::move(unit), {});
-    finding.note = std::move(note);
-    finding.value = value;
-    finding.confidence = confidence;
-    finding.quality = Quality::counted;
-    return finding;
+    return {Value::of(value, Quality::counted), std::move(name), confidence, std::move(unit), std::move(note)};
 }
 
 [[nodiscard]] inline Confidence high_if(bool certain) { return certain ? Confidence::high : Confidence::low; }

@@ -1,7 +1,6 @@
+#include <countersign/countersign.h>
 #include "common/arena.hpp"
 #include "counting/kernels.hpp"
-
-#include <countersign/countersign.h>
 
 #include <algorithm>
 #include <array>

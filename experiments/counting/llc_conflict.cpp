@@ -1,10 +1,9 @@
+#include <countersign/counters.hpp>
 #include "common/arena.hpp"
 #include "common/findings.hpp"
 #include "counting/kernels.hpp"
 #include "support/files.hpp"
 #include "support/statistics.hpp"
-
-#include <countersign/counters.hpp>
 
 #include <fmt/format.h>
 

@@ -1,9 +1,8 @@
 // Runs one counting kernel as a program of its own, so that any backend can measure it as it would any other.
-#include "support/files.hpp"
-#include "support/text.hpp"
-
 #include <countersign/experiment.hpp>
 #include <countersign/run.hpp>
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 #include <cstdio>
 

@@ -1,8 +1,7 @@
+#include <countersign/experiment.hpp>
 #include "timing/machine_timer.hpp"
 #include "timing/survey.hpp"
 #include "timing/timer_kernel.hpp"
-
-#include <countersign/experiment.hpp>
 
 namespace countersign::experiments {
 namespace {

@@ -1,9 +1,8 @@
 #pragma once
 
+#include <countersign/finding.hpp>
 #include "timing/latency.hpp"
 #include "timing/second_level.hpp"
-
-#include <countersign/finding.hpp>
 
 #include <optional>
 #include <vector>

@@ -1,6 +1,5 @@
-#include "cachegrind_run.hpp"
-
 #include <countersign/plugin.hpp>
+#include "cachegrind_run.hpp"
 
 namespace countersign {
 namespace {

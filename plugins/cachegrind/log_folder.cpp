@@ -1,8 +1,7 @@
 #include "log_folder.hpp"
 
-#include "support/processes.hpp"
-
 #include <countersign/error.hpp>
+#include "support/processes.hpp"
 
 #include <sys/stat.h>
 

@@ -1,11 +1,13 @@
+// LIKWID may exit or hang, so questions go to a helper program, and a command is counted by a keeper process
+// (launcher.hpp). Only regions use LIKWID inside the measured program, on counters that the keeper lends it.
+
+#include <countersign/plugin.hpp>
 #include "counting.hpp"
 #include "events.hpp"
 #include "perfmon.hpp"
 #include "snapshot.hpp"
 #include "support/affinity.hpp"
 #include "support/text.hpp"
-
-#include <countersign/plugin.hpp>
 
 #include <algorithm>
 

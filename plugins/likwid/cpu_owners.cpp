@@ -1,8 +1,7 @@
 #include "cpu_owners.hpp"
 
-#include "support/affinity.hpp"
-
 #include <countersign/error.hpp>
+#include "support/affinity.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

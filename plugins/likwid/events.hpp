@@ -1,8 +1,7 @@
 #pragma once
 
-#include "support/helper_process.hpp"
-
 #include <countersign/backend.hpp>
+#include "support/helper_process.hpp"
 
 #include <atomic>
 

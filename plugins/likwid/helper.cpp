@@ -7,6 +7,7 @@
 //   encode EVENT           what it writes to the event-select register and the extra one
 //   launch FOLDER FILE ARGUMENT...   see launcher.hpp
 
+#include <countersign/backend.hpp>
 #include "launcher.hpp"
 #include "register_counters.hpp"
 #include "support/affinity.hpp"
@@ -15,8 +16,6 @@
 #include "support/pmu_checks.hpp"
 #include "support/text.hpp"
 #include "task_counters.hpp"
-
-#include <countersign/backend.hpp>
 
 #include <dlfcn.h>
 #include <likwid.h>

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "support/files.hpp"
-
 #include <countersign/plan.hpp>
+#include "support/files.hpp"
 
 #include <span>
 #include <string>

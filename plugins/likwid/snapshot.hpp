@@ -1,8 +1,7 @@
 #pragma once
 
-#include "exchange.hpp"
-
 #include <countersign/backend.hpp>
+#include "exchange.hpp"
 
 #include <functional>
 

@@ -1,11 +1,12 @@
+// PAPI may exit or hang, so a helper program tries events and counts commands. Only regions use it in our own process.
+
+#include <countersign/plugin.hpp>
 #include "event_set.hpp"
 #include "snapshot.hpp"
 #include "support/helper_process.hpp"
 #include "support/installed.hpp"
 #include "support/pmu_checks.hpp"
 #include "support/text.hpp"
-
-#include <countersign/plugin.hpp>
 
 #include <algorithm>
 

@@ -1,9 +1,8 @@
+#include <countersign/plugin.hpp>
 #include "pcm_raw.hpp"
 #include "support/installed.hpp"
 #include "support/pmu_checks.hpp"
 #include "support/text.hpp"
-
-#include <countersign/plugin.hpp>
 
 #include <algorithm>
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "support/helper_process.hpp"
-
 #include <countersign/plan.hpp>
+#include "support/helper_process.hpp"
 
 namespace countersign::pcm {
 

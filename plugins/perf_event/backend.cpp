@@ -1,11 +1,8 @@
-#include "counting.hpp"
+#include <countersign/plugin.hpp>
+#include "abilities.hpp"
 #include "event.hpp"
-#include "sampling.hpp"
-#include "snapshot.hpp"
 #include "support/default_backends.hpp"
 #include "trial.hpp"
-
-#include <countersign/plugin.hpp>
 
 namespace countersign::perf {
 namespace {

@@ -1,5 +1,4 @@
-#include "counting.hpp"
-
+#include "abilities.hpp"
 #include "changing_threads.hpp"
 #include "descriptor_room.hpp"
 #include "groups.hpp"

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "support/pmus.hpp"
-
 #include <countersign/backend.hpp>
+#include "support/pmus.hpp"
 
 #include <vector>
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "sample_log.hpp"
-
 #include <countersign/backend.hpp>
+#include "sample_log.hpp"
 
 namespace countersign::perf {
 

@@ -1,6 +1,4 @@
-#include "sampling.hpp"
-
-#include "counting.hpp"
+#include "abilities.hpp"
 #include "descriptor_room.hpp"
 #include "groups.hpp"
 #include "sample_notes.hpp"

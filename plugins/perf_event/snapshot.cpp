@@ -1,5 +1,4 @@
-#include "snapshot.hpp"
-
+#include "abilities.hpp"
 #include "changing_threads.hpp"
 #include "groups.hpp"
 #include "running_group.hpp"

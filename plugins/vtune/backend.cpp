@@ -1,7 +1,7 @@
-#include "readers.hpp"
-#include "support/text_file.hpp"
-
 #include <countersign/plugin.hpp>
+#include "readers.hpp"
+#include "support/text.hpp"
+#include "support/text_file.hpp"
 
 namespace countersign::vtune {
 namespace {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "perf_row.hpp"
-
 #include <countersign/value.hpp>
+#include "perf_row.hpp"
 
 namespace countersign::vtune {
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "numbers.hpp"
-
 #include <countersign/backend.hpp>
+#include "numbers.hpp"
 
 namespace countersign::vtune {
 

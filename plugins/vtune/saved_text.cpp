@@ -26,21 +26,6 @@ std::string with_plain_spaces(std::string text) {
     return text;
 }
 
-std::string without_colours(std::string text) {
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        const bool is_escape = std::string_view{text}.substr(i).starts_with("\x1b[");
-        const std::size_t end = is_escape ? text.find_first_not_of("0123456789;", i + 2) : std::string::npos;
-        if (end != std::string::npos && text[end] == 'm')
-            i = end;
-        else
-            text[kept++] = text[i];
-    }
-    text.resize(kept);
-    return text;
-}
-
-// Not a strict CSV parser, because perf and VTune are not strict writers: a quote only opens a cell at its start.
 std::vector<std::string> cells_of(std::string_view line, char separator) {
     std::vector<std::string> cells(1);
     bool in_quotes = false;

@@ -24,8 +24,6 @@ inline constexpr std::string_view cell_separators = "\t;,|^";
 [[nodiscard]] std::vector<std::string> cells_of(std::string_view line, char separator);
 /// Replaces the no-break spaces that spreadsheets, web pages and some locales put in.
 [[nodiscard]] std::string with_plain_spaces(std::string text);
-/// Removes the colours that a capture of a terminal holds.
-[[nodiscard]] std::string without_colours(std::string text);
 /// Empties the lines in which VTune reports its progress, which land anywhere in a report saved with `2>&1`.
 [[nodiscard]] std::vector<std::string_view> without_progress(std::vector<std::string_view> lines);
 /// `names` are in lower case, and `text` in any.

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "vtune_header.hpp"
-
 #include <countersign/value.hpp>
+#include "vtune_header.hpp"
 
 namespace countersign::vtune {
 

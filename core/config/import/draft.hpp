@@ -1,8 +1,7 @@
 #pragma once
 
-#include "inputs.hpp"
-
 #include <countersign/import.hpp>
+#include "inputs.hpp"
 
 #include <functional>
 #include <set>

@@ -1,10 +1,9 @@
 #include "yaml.hpp"
 
+#include <countersign/geometry.hpp>
 #include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
-
-#include <countersign/geometry.hpp>
 
 #include <fmt/core.h>
 

@@ -1,7 +1,6 @@
+#include <countersign/geometry.hpp>
 #include "support/text_file.hpp"
 #include "yaml_copies.hpp"
-
-#include <countersign/geometry.hpp>
 
 #include <fmt/core.h>
 #include <yaml-cpp/eventhandler.h>

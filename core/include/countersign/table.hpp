@@ -11,8 +11,6 @@ enum class Tone : std::uint8_t { plain, heading, faint, good, warning, bad };
 
 /// `text` made printable and, if `colour`, wrapped in the terminal's codes for `tone`.
 [[nodiscard]] COUNTERSIGN_API std::string toned(std::string_view text, Tone tone, bool colour = true);
-/// Reports are drawn in colour. This takes it out again, unless `colour`.
-[[nodiscard]] COUNTERSIGN_API std::string coloured_if(bool colour, std::string text);
 
 struct Cell {
     std::string text;

@@ -1,10 +1,9 @@
 // Stands in for LIKWID's marker API and PAPI's high-level one, and turns their regions into countersign's.
 // It needs libc alone. The first marker loads the runtime, so a process that has none pays for little.
 
+#include <countersign/countersign.h>
 #include "runtime/session/session_setup.hpp"
 #include "runtime/unseen.hpp"
-
-#include <countersign/countersign.h>
 
 #include <dlfcn.h>
 #include <pthread.h>

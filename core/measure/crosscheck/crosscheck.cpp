@@ -1,9 +1,8 @@
+#include <countersign/crosscheck.hpp>
 #include "measure/stat/choice.hpp"
 #include "measure/stat/repeatable_input.hpp"
 #include "rounds.hpp"
 #include "support/lists.hpp"
-
-#include <countersign/crosscheck.hpp>
 
 #include <fmt/core.h>
 #include <sched.h>

@@ -1,9 +1,8 @@
+#include <countersign/crosscheck.hpp>
 #include "rank_test.hpp"
 #include "support/lists.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
-
-#include <countersign/crosscheck.hpp>
 
 #include <fmt/core.h>
 

@@ -1,9 +1,8 @@
+#include <countersign/doctor.hpp>
 #include "run/event_names.hpp"
 #include "support/installed.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
-
-#include <countersign/doctor.hpp>
 
 #include <fmt/core.h>
 

@@ -1,10 +1,9 @@
+#include <countersign/eval.hpp>
 #include "candidate_cpus.hpp"
 #include "config/core_types.hpp"
 #include "support/default_backends.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
-
-#include <countersign/eval.hpp>
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
+#include <countersign/sweep.hpp>
+#include "config/config_files.hpp"
 #include "config/yaml/yaml.hpp"
 #include "parameters.hpp"
 #include "support/machine.hpp"
 #include "support/text.hpp"
-
-#include <countersign/sweep.hpp>
 
 #include <fmt/format.h>
 
@@ -175,21 +175,12 @@ ExperimentDefinition read_experiment(const std::string& path) {
 }
 
 ExperimentDefinition find_experiment(const std::string& name, const Catalog& catalog) {
-    const auto is_yaml = [](const std::filesystem::path& path) {
-        const std::string extension = lower_case(path.extension().string());
-        return extension == ".yaml" || extension == ".yml";
-    };
-    if (is_yaml(name) || name.find('/') != std::string::npos) return read_experiment(name);
-
+    if (has_yaml_ending(name) || name.find('/') != std::string::npos) return read_experiment(name);
     std::vector<std::string> names;
-    for (const std::string& folder : catalog.folders()) {
-        std::error_code absent;
-        for (const auto& entry : std::filesystem::directory_iterator{folder + "/experiments", absent}) {
-            if (!is_yaml(entry.path())) continue;
-            if (lower_case(entry.path().stem().string()) == lower_case(name)) return read_experiment(entry.path());
-            names.push_back(entry.path().stem());
-        }
-    }
+    for (const std::string& folder : catalog.folders())
+        for (const std::string& path : yaml_files_in(folder + "/experiments"))
+            if (lower_case(names.emplace_back(std::filesystem::path{path}.stem())) == lower_case(name))
+                return read_experiment(path);
     const std::string guess = did_you_mean(name, names);
     throw Error{"there is no experiment '" + name + "'",
                 guess.empty() ? "see `countersign list experiments`, or give the path of a .yaml file" : guess};

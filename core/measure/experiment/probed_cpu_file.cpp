@@ -1,6 +1,5 @@
-#include "run/findings.hpp"
-
 #include <countersign/sweep.hpp>
+#include "run/findings.hpp"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,10 @@
 #include "foreign_markers.hpp"
 
+#include <countersign/plugin.hpp>
 #include "command_search.hpp"
 #include "linked_symbols.hpp"
 #include "support/installed.hpp"
 #include "support/text.hpp"
-
-#include <countersign/plugin.hpp>
 
 #include <filesystem>
 

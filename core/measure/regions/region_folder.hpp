@@ -1,10 +1,9 @@
 #pragma once
 
-#include "region_reader.hpp"
-
 #include <countersign/backend.hpp>
 #include <countersign/plugin.hpp>
 #include <countersign/run.hpp>
+#include "region_reader.hpp"
 
 #include <string>
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "support/files.hpp"
-
 #include <countersign/stat.hpp>
+#include "support/files.hpp"
 
 #include <sys/resource.h>
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "measure/regions/region_reader.hpp"
-
 #include <countersign/backend.hpp>
+#include "measure/regions/region_reader.hpp"
 
 // Counters that the program pins go first on the PMU. If the command's own do not fit beside them, those stop at the
 // first marker, and what they counted until then says nothing about the rest of the run.

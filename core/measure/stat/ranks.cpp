@@ -1,7 +1,6 @@
+#include <countersign/stat.hpp>
 #include "support/numbers.hpp"
 #include "support/text.hpp"
-
-#include <countersign/stat.hpp>
 
 #include <sys/utsname.h>
 #include <unistd.h>

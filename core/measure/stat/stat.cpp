@@ -1,3 +1,4 @@
+#include <countersign/stat.hpp>
 #include "child.hpp"
 #include "choice.hpp"
 #include "measure/regions/foreign_markers.hpp"
@@ -6,8 +7,6 @@
 #include "plan/split_events.hpp"
 #include "repeatable_input.hpp"
 #include "support/machine.hpp"
-
-#include <countersign/stat.hpp>
 
 #include <fmt/core.h>
 #include <sys/utsname.h>

@@ -1,9 +1,8 @@
+#include <countersign/diff.hpp>
+#include <countersign/hotspots.hpp>
 #include "report/comparable.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
-
-#include <countersign/diff.hpp>
-#include <countersign/hotspots.hpp>
 
 #include <fmt/core.h>
 

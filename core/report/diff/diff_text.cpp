@@ -1,8 +1,7 @@
-#include "run/json_writer.hpp"
-#include "support/text.hpp"
-
 #include <countersign/diff.hpp>
 #include <countersign/table.hpp>
+#include "run/json_writer.hpp"
+#include "support/text.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,6 @@
+#include <countersign/experiment_report.hpp>
 #include "run/findings.hpp"
 #include "support/text.hpp"
-
-#include <countersign/experiment_report.hpp>
 
 #include <fmt/format.h>
 

@@ -1,9 +1,8 @@
 #include "labels.hpp"
 
+#include <countersign/table.hpp>
 #include "support/lists.hpp"
 #include "support/text.hpp"
-
-#include <countersign/table.hpp>
 
 #include <fmt/format.h>
 

@@ -1,7 +1,6 @@
+#include <countersign/experiment_report.hpp>
 #include "labels.hpp"
 #include "support/numbers.hpp"
-
-#include <countersign/experiment_report.hpp>
 
 #include <algorithm>
 #include <set>

@@ -1,10 +1,9 @@
+#include <countersign/experiment_report.hpp>
+#include <countersign/table.hpp>
 #include "labels.hpp"
 #include "support/lists.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
-
-#include <countersign/experiment_report.hpp>
-#include <countersign/table.hpp>
 
 #include <fmt/format.h>
 
@@ -80,7 +79,7 @@ std::string wrapped_curve_tables(const std::vector<const Curve*>& curves) {
     std::vector<const Curve*> shown;
     for (const Curve* curve : curves) {
         shown.push_back(curve);
-        if (shown.size() == 1 || coloured_if(false, curve_table(shown)).find('\n') <= widest_table_columns) continue;
+        if (shown.size() == 1 || without_colours(curve_table(shown)).find('\n') <= widest_table_columns) continue;
         shown.pop_back();
         text += curve_table(shown) + '\n';
         shown = {curve};

@@ -1,6 +1,5 @@
-#include "support/statistics.hpp"
-
 #include <countersign/table.hpp>
+#include "support/statistics.hpp"
 
 #include <fmt/core.h>
 

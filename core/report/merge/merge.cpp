@@ -1,11 +1,10 @@
+#include <countersign/merge.hpp>
 #include "merged_profile.hpp"
 #include "report/comparable.hpp"
 #include "run/values.hpp"
 #include "support/lists.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
-
-#include <countersign/merge.hpp>
 
 #include <fmt/core.h>
 

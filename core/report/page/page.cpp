@@ -1,11 +1,10 @@
+#include <countersign/experiment_report.hpp>
+#include <countersign/report.hpp>
 #include "markup.hpp"
 #include "page_assets.hpp"
 #include "support/lists.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
-
-#include <countersign/experiment_report.hpp>
-#include <countersign/report.hpp>
 
 #include <fmt/core.h>
 

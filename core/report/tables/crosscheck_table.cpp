@@ -1,8 +1,7 @@
+#include <countersign/table.hpp>
 #include "support/lists.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
-
-#include <countersign/table.hpp>
 
 #include <fmt/core.h>
 

@@ -1,8 +1,7 @@
+#include <countersign/table.hpp>
 #include "run/event_names.hpp"
 #include "slice_rows.hpp"
 #include "support/text.hpp"
-
-#include <countersign/table.hpp>
 
 #include <fmt/core.h>
 

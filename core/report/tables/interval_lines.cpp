@@ -1,7 +1,6 @@
+#include <countersign/table.hpp>
 #include "slice_rows.hpp"
 #include "support/text.hpp"
-
-#include <countersign/table.hpp>
 
 #include <fmt/core.h>
 

@@ -1,8 +1,7 @@
-#include "report/views.hpp"
-#include "support/text.hpp"
-
 #include <countersign/experiment_report.hpp>
 #include <countersign/report.hpp>
+#include "report/views.hpp"
+#include "support/text.hpp"
 
 #include <fmt/core.h>
 

@@ -1,10 +1,9 @@
+#include <countersign/table.hpp>
 #include "run/values.hpp"
 #include "slice_rows.hpp"
 #include "support/lists.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
-
-#include <countersign/table.hpp>
 
 #include <fmt/core.h>
 

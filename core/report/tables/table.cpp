@@ -1,8 +1,7 @@
+#include <countersign/table.hpp>
 #include "run/json_writer.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
-
-#include <countersign/table.hpp>
 
 #include <fmt/format.h>
 
@@ -40,19 +39,6 @@ std::string toned(std::string_view text, Tone tone, bool colour) {
     constexpr std::array codes{"", "1", "2", "32", "33", "31"};
     if (!colour || tone == Tone::plain || text.empty()) return printable(text);
     return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(tone)), printable(text));
-}
-
-std::string coloured_if(bool colour, std::string text) {
-    if (colour) return text;
-    // Users' text has been made printable, so each escape begins one of our own codes.
-    std::string plain;
-    bool is_in_code = false;
-    for (const char letter : text) {
-        is_in_code |= letter == '\x1b';
-        if (!is_in_code) plain += letter;
-        is_in_code &= letter != 'm';
-    }
-    return plain;
 }
 
 std::string Table::text(bool colour) const {

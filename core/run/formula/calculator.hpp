@@ -1,8 +1,7 @@
 #pragma once
 
-#include "formula.hpp"
-
 #include <countersign/run.hpp>
+#include "formula.hpp"
 
 #include <string_view>
 #include <unordered_map>

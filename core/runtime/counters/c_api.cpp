@@ -1,10 +1,9 @@
 // Counters for C: every exception ends here, as a message for countersign_error.
 
+#include <countersign/counters.hpp>
 #include "counters_state.hpp"
 #include "runtime/unseen.hpp"
 #include "support/text.hpp"
-
-#include <countersign/counters.hpp>
 
 #include <limits>
 

@@ -1,9 +1,8 @@
+#include <countersign/counters.hpp>
 #include "counters_state.hpp"
 #include "runtime/entry.hpp"
 #include "runtime/thread_state.hpp"
 #include "runtime/unseen.hpp"
-
-#include <countersign/counters.hpp>
 
 namespace countersign {
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "read_result.hpp"
-
 #include <countersign/counters.hpp>
+#include "read_result.hpp"
 
 #include <array>
 

@@ -1,13 +1,12 @@
 // Decides how a Counters object's events are counted, without reading any YAML unless they need encodings.
 
+#include <countersign/schedule.hpp>
 #include "counters_state.hpp"
 #include "runtime/catalog_link.hpp"
 #include "runtime/session/session.hpp"
 #include "support/default_backends.hpp"
 #include "support/installed.hpp"
 #include "support/text.hpp"
-
-#include <countersign/schedule.hpp>
 
 #include <algorithm>
 

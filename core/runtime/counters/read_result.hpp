@@ -1,8 +1,7 @@
 #pragma once
 
-#include "runtime/counter_source.hpp"
-
 #include <countersign/counters.hpp>
+#include "runtime/counter_source.hpp"
 
 namespace countersign {
 

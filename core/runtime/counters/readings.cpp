@@ -1,10 +1,9 @@
+#include <countersign/counters.hpp>
 #include "read_result.hpp"
 #include "runtime/overhead.hpp"
 #include "runtime/unseen.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
-
-#include <countersign/counters.hpp>
 
 namespace countersign {
 

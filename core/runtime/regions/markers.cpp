@@ -1,9 +1,8 @@
 // What every begin and end runs, as one function. All that is rare is in region_meter.cpp.
 
+#include <countersign/countersign.h>
 #include "region_meter.hpp"
 #include "runtime/thread_state.hpp"
-
-#include <countersign/countersign.h>
 
 namespace countersign {
 namespace {

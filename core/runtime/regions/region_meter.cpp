@@ -1,8 +1,7 @@
 #include "region_meter.hpp"
 
-#include "runtime/calibration.hpp"
-
 #include <countersign/countersign.h>
+#include "runtime/calibration.hpp"
 
 #include <sys/single_threaded.h>
 #include <unistd.h>

@@ -1,9 +1,8 @@
 #include "symbolizer.hpp"
 
+#include <countersign/error.hpp>
 #include "debug_info.hpp"
 #include "elf_file.hpp"
-
-#include <countersign/error.hpp>
 
 #include <algorithm>
 #include <filesystem>
