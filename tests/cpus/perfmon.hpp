@@ -10,12 +10,7 @@ namespace countersign::testing {
 inline constexpr const char* no_perfmon =
     "Intel's files are absent; set COUNTERSIGN_PERFMON to a copy of github.com/intel/perfmon";
 
-/// A copy of Intel's perfmon repository; empty if there is none.
-inline std::string perfmon_folder() {
-    for (const std::string& folder :
-         {environment_variable("COUNTERSIGN_PERFMON"), source_path("../shared/data/perfmon")})
-        if (!folder.empty() && std::filesystem::exists(folder + "/mapfile.csv")) return folder;
-    return {};
-}
+/// A copy of Intel's perfmon repository; empty unless one was named.
+inline std::string perfmon_folder() { return environment_variable("COUNTERSIGN_PERFMON"); }
 
 }  // namespace countersign::testing
