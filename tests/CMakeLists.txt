@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/shell.cpp)
+add_library(test_support STATIC support/requirements.cpp support/shell.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PUBLIC COUNTERSIGN_BUILD_DIR="${PROJECT_BINARY_DIR}"
                            COUNTERSIGN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" COUNTERSIGN_SANITIZERS="${COUNTERSIGN_SANITIZE}")

@@ -55,7 +55,3 @@ inline Run made_run(std::vector<Reading> readings) {
 }
 
 }  // namespace countersign::testing
-
-/// Skips the test if a program that it needs is not on PATH.
-#define REQUIRE_PROGRAM(name) \
-    if (shell("command -v " + std::string{name}).status != 0) GTEST_SKIP() << (name) << " is not installed"

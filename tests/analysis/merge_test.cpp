@@ -108,8 +108,7 @@ class OpenMpi : public ShellTest {
 protected:
     void SetUp() override {
         if (is_sanitized) GTEST_SKIP() << "a program without the sanitizer cannot load a sanitized runtime";
-        if (shell("mpirun --version | grep 'Open MPI' && command -v mpicc").status != 0)
-            GTEST_SKIP() << "Open MPI is not installed";
+        REQUIRE_SUCCESS("mpirun --version | grep 'Open MPI' && command -v mpicc", "Open MPI is not installed");
         const ShellResult built = shell("mpicc -O2 -g -o ranks " + program_source("ranks.c") + " -I" +
                                         quoted_word(source_path("core/include")) +
                                         R"( -L"$BUILD/lib" -Wl,-rpath,"$BUILD/lib" -lcountersign)");

@@ -12,8 +12,7 @@ namespace {
 class Sampling : public ShellTest {
 protected:
     void SetUp() override {
-        if (const ShellResult probe = shell("countersign stat -b perf_event -e page_faults true"); probe.status != 0)
-            GTEST_SKIP() << probe.err;
+        REQUIRE_PERF_EVENTS();
         ASSERT_EQ(shell("gcc -O2 -g -pthread -o faults " + program_source("faults.c")).status, 0);
     }
 
@@ -62,7 +61,7 @@ TEST_F(Sampling, RaisesALowLimitOnOpenFiles) {
 }
 
 TEST_F(Sampling, OnAPmuTakesLoadMissesOrALatencyThreshold) {
-    if (shell("mock-intel -- true").status != 0) GTEST_SKIP() << "the mock Intel machine does not run here";
+    REQUIRE_MOCK();
     const std::string record = "MOCK_INTEL_LOG=$PWD/log mock-intel -- countersign record --period 1 -o run.json ";
     EXPECT_EQ(run_of(record + "-- ./faults 8000").sites.at(0).counts.at("llc.load_misses"), 8000);
     EXPECT_EQ(run_of(record + "-e MEM_TRANS_RETIRED.LOAD_LATENCY_GT_128 -- ./faults 8000").objects.at(0).name, "pages");

@@ -144,7 +144,8 @@ TEST_F(MockCrosscheck, KeepsAProgramsOwnPapiMarkersOffThePmu) {
 class Crosscheck : public ShellTest {
 protected:
     void SetUp() override {
-        if (!is_installed("simulator") || !is_installed("cachegrind")) GTEST_SKIP() << "Valgrind is not installed";
+        REQUIRE_SIMULATOR();
+        REQUIRE_PROGRAM("valgrind");
     }
 };
 
@@ -197,7 +198,7 @@ TEST_F(Crosscheck, ComparesTheTwoModelsOnARealProgramAndAccountsForEveryOtherBac
     for (const std::string backend : {"perf_event", "papi", "likwid", "pcm"}) {
         const auto explains = [&](const std::string& caveat) { return caveat.starts_with("backend '" + backend); };
         const bool took_part = std::ranges::count(run.readings, backend, &Reading::backend) != 0;
-        EXPECT_TRUE(!is_installed(backend) || took_part || std::ranges::count_if(run.caveats, explains) == 1)
+        EXPECT_TRUE(lack_of_backend(backend) || took_part || std::ranges::count_if(run.caveats, explains) == 1)
             << backend;
     }
 }

@@ -46,15 +46,22 @@ TEST_F(ForeignMarkers, AreFoundBehindLaunchersAndScripts) {
 }
 
 TEST_F(ForeignMarkers, AreFoundInASharedLibraryAndUnderAddressSanitizer) {
+    REQUIRE_SUCCESS("echo 'int main(void) {}' | cc -fsanitize=address -x c - -lpapi",
+                    "cc cannot link with AddressSanitizer and PAPI");
     write("main.c", "int marked(void); int main(void) { return marked(); }\n");
     const std::string source = quoted_word(source_path("tests/backends/programs/foreign_marked.c"));
     const ShellResult built = shell("cc -shared -fPIC -Dmain=marked " + source + R"( -o libmarked.so -lpapi &&
         cc -fsanitize=address main.c -o app -L. -lmarked -Wl,-rpath,'$ORIGIN')");
-    if (built.status != 0) GTEST_SKIP() << built.err;
+    ASSERT_EQ(built.status, 0) << built.err;
     EXPECT_THAT(faults_in("./app"), mock_count(1, 2000, 100));
 }
 
 TEST_F(ForeignMarkers, WorkFromFortran) {
+    REQUIRE_PROGRAM("gfortran");
+    REQUIRE_SUCCESS(
+        "echo end >empty.f90; gfortran empty.f90 -Wl,--no-as-needed -llikwid -lpapi "
+        "-Wl,--require-defined=likwid_markerinit_,--require-defined=papif_hl_region_begin_",
+        "LIKWID or PAPI has no Fortran interface");
     write("app.f90", R"(program app
   character(len=12) :: padded = "work"
   integer, allocatable :: cells(:)
@@ -69,8 +76,8 @@ TEST_F(ForeignMarkers, WorkFromFortran) {
   call exit(status)
 end program
 )");
-    if (const ShellResult built = shell("gfortran app.f90 -o app -llikwid -lpapi"); built.status != 0)
-        GTEST_SKIP() << built.err;
+    const ShellResult built = shell("gfortran app.f90 -o app -llikwid -lpapi");
+    ASSERT_EQ(built.status, 0) << built.err;
     EXPECT_THAT(faults_in("./app"), mock_count(1, 249, 20));
     EXPECT_THAT(reading_value(load_run(path("run.json")), "page_faults", "inner"), mock_count(1, 249, 20));
 }

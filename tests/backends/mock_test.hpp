@@ -27,11 +27,6 @@ inline const std::string list_leftovers = R"(
     for _ in {1..100}; do [[ -z $(leftovers) ]] && break; sleep 0.05; done
     leftovers)";
 
-inline bool is_installed(const std::string& backend) {
-    return !Plugins{{COUNTERSIGN_BUILD_DIR "/lib/countersign"}}.path_of(backend).empty() &&
-           (backend != "pcm" || std::filesystem::exists("/usr/sbin/pcm-raw"));
-}
-
 /// Runs under the mock Intel machine, and needs `backends()`.
 class MockTest : public ShellTest {
 protected:
@@ -41,9 +36,8 @@ protected:
     [[nodiscard]] bool likwid_uses_perf_event() const { return shell("likwid_uses_perf_event").status == 0; }
 
     void SetUp() override {
-        for (const std::string& backend : backends())
-            if (!is_installed(backend)) GTEST_SKIP() << backend << " is not installed";
-        if (const ShellResult trial = shell("mock-intel -- true"); trial.status == 77) GTEST_SKIP() << trial.err;
+        for (const std::string& backend : backends()) REQUIRE_BACKEND(backend);
+        REQUIRE_MOCK();
     }
 };
 

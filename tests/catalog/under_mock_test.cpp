@@ -7,7 +7,7 @@ namespace {
 class UnshippedCpu : public ShellTest {
 protected:
     void SetUp() override {
-        if (shell("mock-intel -- true").status != 0) GTEST_SKIP() << "the mock Intel machine cannot run here";
+        REQUIRE_MOCK();
         write("config/countersign/cpus/new.yaml", R"(cpu: new
 match: {vendor: GenuineIntel, family: 6, models: [0xfe]}
 counters: 2

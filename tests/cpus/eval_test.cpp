@@ -31,8 +31,7 @@ protected:
     }
 
     /// The `vtune` set under the mock, where a count is its event's weight times the page faults.
-    [[nodiscard]] std::optional<countersign::Run> mocked(const std::string& model, const std::string& weights) const {
-        if (shell("mock-intel -- true").status == 77) return std::nullopt;
+    [[nodiscard]] countersign::Run mocked(const std::string& model, const std::string& weights) const {
         return run_of("MOCK_INTEL_COUNTERS=16 MOCK_INTEL_LOW_COUNTERS= MOCK_INTEL_WEIGHTS=" + weights +
                       " mock-intel --model " + model +
                       " -- countersign stat -b perf_event -s vtune -o run.json -- true");
@@ -64,20 +63,20 @@ TEST_F(Eval, UsesIvyBridgesOwnEventsAndConstants) {
 }
 
 TEST_F(Eval, StatGivesTheSameFormulasOnAMockSandyBridge) {
+    REQUIRE_MOCK();
     const auto run = mocked("0x2a", "0x02d1=300,0x04d1=130,0x02d2=17,0x04d2=11,0x02d4=40,0x0324=600,0x003c=20000");
-    if (!run) GTEST_SKIP() << "the mock cannot run here";
-    EXPECT_DOUBLE_EQ(metric_value(*run, "vtune.l2_hit_impact"), 0.18);
-    EXPECT_DOUBLE_EQ(metric_value(*run, "vtune.llc_hit_impact"), 0.23855);
-    EXPECT_DOUBLE_EQ(metric_value(*run, "vtune.llc_miss_impact"), 0.36);
-    EXPECT_DOUBLE_EQ(metric_value(*run, "vtune.l1_miss_impact"), 0.77855);
-    EXPECT_DOUBLE_EQ(metric_value(*run, "vtune.l2_miss_rate"), 0.33);
-    EXPECT_DOUBLE_EQ(metric_value(*run, "vtune.l3_miss_rate"), 40.0 / 198);
+    EXPECT_DOUBLE_EQ(metric_value(run, "vtune.l2_hit_impact"), 0.18);
+    EXPECT_DOUBLE_EQ(metric_value(run, "vtune.llc_hit_impact"), 0.23855);
+    EXPECT_DOUBLE_EQ(metric_value(run, "vtune.llc_miss_impact"), 0.36);
+    EXPECT_DOUBLE_EQ(metric_value(run, "vtune.l1_miss_impact"), 0.77855);
+    EXPECT_DOUBLE_EQ(metric_value(run, "vtune.l2_miss_rate"), 0.33);
+    EXPECT_DOUBLE_EQ(metric_value(run, "vtune.l3_miss_rate"), 40.0 / 198);
 }
 
 TEST_F(Eval, StatGivesTheCostOfL1MissesOnAMockIvyBridge) {
+    REQUIRE_MOCK();
     const auto run = mocked("0x3a", "0x08d1=500,0x003c=20000");
-    if (!run) GTEST_SKIP() << "the mock cannot run here";
-    EXPECT_DOUBLE_EQ(metric_value(*run, "vtune.l1_miss_cost"), 0.15);
+    EXPECT_DOUBLE_EQ(metric_value(run, "vtune.l1_miss_cost"), 0.15);
 }
 
 TEST_F(Eval, FindsTheOneCpuThatHasTheFilesEventsAndAddsTheVtuneSet) {
@@ -112,10 +111,9 @@ TEST_F(Eval, AddsUpMasksThatAPortableEventJoinsOnOneCounter) {
 }
 
 TEST_F(Eval, ReadsWhatTheInstalledPerfSavesInEachFormat) {
-    if (shell("perf stat -j -e page-faults true").status != 0) GTEST_SKIP() << "there is no working perf with -j here";
+    REQUIRE_SUCCESS("perf stat -j -e page-faults true", "there is no working perf with -j here");
     // One recording, printed three ways, must give one count.
-    if (shell("perf stat record -o recorded -e page-faults,task-clock true").status != 0)
-        GTEST_SKIP() << "this perf cannot record";
+    REQUIRE_SUCCESS("perf stat record -o recorded -e page-faults,task-clock true", "this perf cannot record");
     const double faults = std::stod(shell("LC_ALL=C perf stat -x, report -i recorded 2>&1 | grep page-faults").out);
     for (const std::string format : {"", "-x,", "'-x;'", "-j"}) {
         const auto run =

@@ -76,8 +76,67 @@ TEST_F(Import, IntelsFilesKeepEveryFieldAndListWhatDoesNotConvert) {
     EXPECT_EQ(metric_value(evaluated("-M Retiring", "9 topdown-retiring\n"), "Retiring"), 9);
 }
 
+TEST_F(Import, IntelsFormulasGetTheMachinesConstantsAndTypicalLatencies) {
+    write("new/new_core.json", R"([{"EventName": "L2.HIT", "EventCode": "0xd1", "UMask": "0x02"}])");
+    write("new/new_retire_latency.json", R"({"Data": {"L2.HIT": {"MIN": 1, "MAX": 90, "MEAN": 12.5}}})");
+    write("new/new_metrics.json", R"json({"Metrics": [
+ {"MetricName": "Ticks", "Category": "TMA", "Constants": [{"Name": "SYSTEM_TSC_FREQ", "Alias": "a"}], "Formula": "a"},
+ {"MetricName": "Hertz", "Constants": [{"Name": "SYSTEM_TSC_FREQ", "Alias": "a"}], "Formula": "a"},
+ {"MetricName": "Ticks_Per_Ms", "Events": [{"Name": "TSC", "Alias": "a"}], "Formula": "a / DURATIONTIMEINMILLISECONDS"},
+ {"MetricName": "Shape", "Formula": "1000 * a + 100 * b + 10 * c + ( d if e else 0 )",
+  "Constants": [{"Name": "SOCKET_COUNT", "Alias": "a"}, {"Name": "CORES_PER_SOCKET", "Alias": "b"},
+   {"Name": "THREADS_PER_CORE", "Alias": "c"}, {"Name": "HYPERTHREADING_ON", "Alias": "e"},
+   {"Name": "system.sockets[0].cpus.count * system.socket_count", "Alias": "d"}]},
+ {"MetricName": "Hit_Cycles", "Formula": "a * min( b , 20 )",
+  "Events": [{"Name": "L2.HIT", "Alias": "a"}, {"Name": "L2.HIT:retire_latency", "Alias": "b"}]},
+ {"MetricName": "Sampled", "Events": [{"Name": "L3.HIT:retire_latency", "Alias": "a"}], "Formula": "a"},
+ {"MetricName": "Per_Core", "Events": [{"Name": "L2.HIT:percore", "Alias": "a"}], "Formula": "a"},
+ {"MetricName": "First_Socket", "Events": [{"Name": "UNC_C.TICKS", "Alias": "a"}], "Formula": "3 * a[0]"},
+ {"MetricName": "Slots", "Events": [{"Name": "L2.HIT:perf_metrics", "Alias": "a"}], "Formula": "a"}]})json");
+    const std::string report = imported("intel new");
+    EXPECT_THAT(report, Not(HasSubstr("not converted:")));
+    for (const char* name : {"Sampled", "Per_Core"})
+        EXPECT_THAT(report, HasSubstr(fmt::format("only for eval: metric '{}'", name)));
+
+    write("all.yaml", R"(set: all
+metrics: [Ticks, Hertz, Ticks_Per_Ms, Shape, Hit_Cycles, First_Socket, Slots]
+constants: {machine.tsc_frequency: 2000000000, machine.sockets: 3, machine.cores_per_socket: 4,
+            machine.threads_per_core: 2, machine.smt: 1, machine.cpus: 24})");
+    const auto run = evaluated("-s ./all.yaml", "8 l2.hit\n5 UNC_C.TICKS_0\n2.5 seconds time elapsed\n");
+    for (const auto& [name, value] : {std::pair{"Ticks", 5e9},
+                                      {"Hertz", 2e9},
+                                      {"Ticks_Per_Ms", 2e6},
+                                      {"Shape", 3444},
+                                      {"Hit_Cycles", 100},
+                                      {"First_Socket", 15},
+                                      {"Slots", 8}})
+        EXPECT_DOUBLE_EQ(metric_value(run, name), value) << name;
+    EXPECT_THAT(run.metric("Hit_Cycles")->notes, Contains(HasSubstr("typical retire latencies")));
+}
+
+TEST_F(Import, IntelsRarerFieldsAndAThirdCoreTypeAreKept) {
+    write("intel/mapfile.csv",
+          "GenuineIntel-6-F4,V1,/THREE/events/big_core.json,hybridcore,0x40,0x1,Core\n"
+          "GenuineIntel-6-F4,V1,/THREE/events/small_core.json,hybridcore,0x20,0x1,Atom\n"
+          "GenuineIntel-6-F4,V1,/THREE/events/tiny_core.json,hybridcore,0x20,0x2,LowPower_Atom\n");
+    write("intel/THREE/events/big_core.json", R"([
+ {"EventName": "WIDE", "EventCode": "0x01", "UMask": "0x02", "UMaskExt": "0x03", "Counter": "0,1", "CounterHTOff": "0,1,2,3"},
+ {"EventName": "FLAGS", "EventCode": "0x02", "EdgeDetect": "1", "AnyThread": "1", "Equal": "1", "TakenAlone": "1"},
+ {"EventName": "SLOW", "EventCode": "0xcd", "UMask": "0x01", "MSRIndex": "0x3F6", "MSRValue": "0x20", "Precise": "1"}])");
+    write("intel/THREE/events/small_core.json", R"([{"EventName": "A.B", "EventCode": "0x04", "Counter": "0"}])");
+    write("intel/THREE/events/tiny_core.json", R"([{"EventName": "A.B", "EventCode": "0x05", "Counter": "0"}])");
+    write("intel/THREE/events/three_uncore.json", R"([{"EventName": "UNC_X", "EventCode": "0x06"}])");
+    imported("intel intel/THREE");
+    for (const char* line : {"    counters: 2\n    counters_without_smt: 4\n", "WIDE: {event: 0x01, umask: 0x302}",
+                             "FLAGS: {event: 0x02, edge: true, any: true, equal: true, alone: true}",
+                             "SLOW: {event: 0xcd, umask: 0x01, extra: 0x20, precise: true, sampled_only: true}",
+                             "  cpu_lowpower:\n    counters: 1\n    events:\n      A.B: {event: 0x05}\n"})
+        EXPECT_THAT(yaml(), HasSubstr(line));
+    EXPECT_THAT(yaml(), Not(HasSubstr("UNC_X")));
+}
+
 TEST_F(Import, StatUsesTheResultAtOnce) {
-    if (shell("mock-intel -- true").status == 77) GTEST_SKIP() << "the mock cannot run here";
+    REQUIRE_MOCK();
     write_intel_files();
     imported("intel intel/NEW/events/*.json");
     const auto run = run_of(

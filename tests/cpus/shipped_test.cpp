@@ -165,7 +165,7 @@ TEST_F(ShippedFiles, PassCheck) {
 }
 
 TEST_F(ShippedFiles, CountLastLevelMissesOnEveryIntelModel) {
-    if (shell("mock-intel -- true").status == 77) GTEST_SKIP() << "the mock cannot run here";
+    REQUIRE_MOCK();
     for (const IntelModels& each : intel_models())
         for (const std::uint32_t model : each.models) {
             SCOPED_TRACE(fmt::format("model {:#x}", model));
@@ -179,7 +179,7 @@ TEST_F(ShippedFiles, CountLastLevelMissesOnEveryIntelModel) {
 }
 
 TEST_F(ShippedFiles, GiveEachVtuneMetricAValueOrAReason) {
-    if (shell("mock-intel -- true").status == 77) GTEST_SKIP() << "the mock cannot run here";
+    REQUIRE_MOCK();
     for (const IntelModels& each : intel_models()) {
         SCOPED_TRACE(each.file);
         const auto run =

@@ -22,7 +22,7 @@ protected:
 
 TEST_F(VendorFiles, IntelsFormulasEvaluateAsInPythonAfterImport) {
     if (perfmon_folder().empty()) GTEST_SKIP() << no_perfmon;
-    if (shell("command -v python3").status != 0) GTEST_SKIP() << "there is no python3";
+    REQUIRE_PROGRAM("python3");
     const ShellResult result =
         shell(fmt::format("python3 {} {} 1", quoted_word(source_path("tests/cpus/compare_with_python.py")),
                           quoted_word(perfmon_folder())));

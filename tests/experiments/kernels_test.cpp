@@ -1,8 +1,9 @@
-#include <countersign/plugin.hpp>
-
 #include <gmock/gmock.h>
 
 #include "support/shell.hpp"
+
+#include <filesystem>
+#include <fstream>
 
 namespace countersign {
 namespace {
@@ -18,10 +19,27 @@ protected:
     }
 };
 
+/// What sysfs says of the L1 data cache of each CPU.
+std::vector<CacheGeometry> claims_for_l1d() {
+    std::vector<CacheGeometry> claims;
+    for (const auto& cpu : std::filesystem::directory_iterator{"/sys/devices/system/cpu"}) {
+        const auto stream = [&](const char* name) { return std::ifstream{cpu.path() / "cache/index0" / name}; };
+        std::string type;
+        std::uint64_t kibibytes = 0;
+        CacheGeometry claim;
+        if (stream("type") >> type && type == "Data" && stream("size") >> kibibytes &&
+            stream("ways_of_associativity") >> claim.ways && stream("coherency_line_size") >> claim.line_bytes) {
+            claim.size_bytes = kibibytes << 10U;
+            if (claim.ways > 0 && claim.line_bytes > 0) claims.push_back(claim);
+        }
+    }
+    return claims;
+}
+
 class SimulatedKernels : public Kernels {
 protected:
     void SetUp() override {
-        if (Plugins{}.path_of("simulator").empty()) GTEST_SKIP() << "the simulator was not built";
+        REQUIRE_SIMULATOR();
 #ifdef __SANITIZE_ADDRESS__
         GTEST_SKIP() << "a sanitized kernel host cannot run under Valgrind";
 #endif
@@ -71,9 +89,9 @@ TEST_F(SimulatedKernels, ASweepCanVaryTheSimulatedCache) {
 }
 
 TEST_F(Kernels, KnownAnswerRejectsCountersThatCountSomethingElse) {
+    REQUIRE_MOCK();
     // The mock's "cache misses" are page faults.
     const auto result = shell("mock-intel -- countersign run known-answer -b perf_event -e llc.misses -o run.json");
-    if (result.status == 77 || result.status == 127) GTEST_SKIP() << "the mock Intel machine cannot run here";
     ASSERT_EQ(result.status, 0) << result.err;
     EXPECT_EQ(finding(load_run(path("run.json")), "llc.misses").value, 0);
 }
@@ -85,17 +103,37 @@ TEST_F(Kernels, LlcConflictIsInconclusiveWhenNothingEverMisses) {
 }
 
 // What timing finds depends on the machine and its load, so these two assert only what holds on any.
-TEST_F(Kernels, ProbeAsAnOrdinaryUserSavesAFileThatTheSimulatorThenUses) {
+TEST_F(Kernels, ProbeAsAnOrdinaryUserSavesAnL1ThatFitsSysfsOrSaysThatItIsUnsure) {
     const auto result = shell(
         "mkdir -m 777 home; XDG_CONFIG_HOME=$PWD/home unprivileged countersign probe "
         "--param max_size=16M --save -o run.json");
     const auto run = load_run(path("run.json"));
-    for (const char* name : {"line_size", "core_frequency", "memory.latency", "l1d.size", "l2.ways", "llc.latency"})
-        EXPECT_EQ(finding(run, name).value.has_value(), finding(run, name).confidence != Confidence::inconclusive);
-    if (finding(run, "l1d.size").confidence != Confidence::high) GTEST_SKIP() << "this machine is too busy to probe";
+    for (const char* name : {"line_size", "core_frequency", "memory.latency", "l1d.size", "l2.ways", "llc.ways"}) {
+        const Finding& each = finding(run, name);
+        const bool is_inconclusive = each.confidence == Confidence::inconclusive;
+        EXPECT_EQ(each.value.value_or(0) > 0, !is_inconclusive) << name;
+        EXPECT_EQ(each.reason.empty(), !is_inconclusive) << name;
+    }
+    ASSERT_FALSE(run.curves.empty());
+    EXPECT_FALSE(run.curves.front().points.empty());
+    for (const CurvePoint& point : run.curves.front().points) EXPECT_GT(point.value, 0) << point.at;
+
+    if (finding(run, "l1d.size").confidence != Confidence::high) {
+        EXPECT_EQ(result.status, 125);
+        EXPECT_THAT(result.err, HasSubstr("nothing to save"));
+        EXPECT_TRUE(std::filesystem::is_empty(path("home/countersign/cpus")));
+        return;
+    }
+    // Another thread on the core can hide ways. It cannot add any, or change the lines and sets.
+    const CacheGeometry l1d = probed_caches(run).l1d.value();
+    const auto allows = [&](const CacheGeometry& claim) {
+        return l1d.line_bytes == claim.line_bytes && l1d.sets() == claim.sets() && l1d.ways <= claim.ways;
+    };
+    const std::vector<CacheGeometry> claims = claims_for_l1d();
+    EXPECT_TRUE(claims.empty() || std::ranges::any_of(claims, allows)) << result.out;
     ASSERT_EQ(result.status, 0) << result.err;
     EXPECT_EQ(shell("countersign check home/countersign/cpus/*.yaml").status, 0);
-    if (Plugins{}.path_of("simulator").empty()) return;
+    if (testing::lack_of_backend("simulator")) return;
     const auto simulated =
         run_of("XDG_CONFIG_HOME=$PWD/home countersign stat -b simulator -e loads -o run.json -- true");
     EXPECT_THAT(simulated.machine.cpu, ::testing::EndsWith("-probed"));

@@ -20,10 +20,7 @@ const std::string five_events = "instructions cycles l1d.load_misses l2.load_mis
 
 class EveryMachine : public MachineTest, public ::testing::WithParamInterface<Machine> {
 protected:
-    void SetUp() override {
-        MachineTest::SetUp();
-        if (const std::string why = why_not(GetParam().name); !why.empty()) GTEST_SKIP() << why;
-    }
+    void SetUp() override { REQUIRE_MOCK(GetParam().name); }
     [[nodiscard]] countersign::Run run_here(const std::string& command, const std::string& arguments) const {
         return run_on(GetParam().name, command, GetParam().options + ' ' + arguments);
     }

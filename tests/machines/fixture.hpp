@@ -16,11 +16,6 @@ class MachineTest : public MockTest {
 protected:
     [[nodiscard]] std::vector<std::string> backends() const override { return {}; }
 
-    /// Why this host cannot stand in for `machine`; empty if it can.
-    [[nodiscard]] std::string why_not(const std::string& machine) const {
-        const ShellResult trial = shell("mock-intel --machine " + machine + " -- true");
-        return trial.status == 77 ? trial.err : "";
-    }
     /// The simulator cannot run where CPUID faults, and `auto` may choose it.
     [[nodiscard]] static std::string on(const std::string& machine, const std::string& arguments) {
         return fmt::format(

@@ -5,10 +5,7 @@ namespace {
 
 class Hybrid : public MachineTest {
 protected:
-    void SetUp() override {
-        MachineTest::SetUp();
-        if (const std::string why = why_not(machine); !why.empty()) GTEST_SKIP() << why;
-    }
+    void SetUp() override { REQUIRE_MOCK(machine); }
     const std::string machine = "alder-lake";
 };
 
@@ -76,16 +73,21 @@ TEST_F(Hybrid, ATypeThatTheProgramNeverUsedIsNoShortageOfSamples) {
 }
 
 TEST_F(Hybrid, AMachineWideCountLeavesOutCoresThatLackTheEvent) {
-    if (shell("countersign stat -a -e page_faults --duration 0.01").status != 0) GTEST_SKIP() << "-a is not permitted";
+    SKIP_FOR(lack_of_cpu_wide_events());
     const countersign::Run run =
         run_of("mock-intel --machine " + machine +
-               " -- countersign stat -C 0,1 -e MEM_LOAD_RETIRED.L3_MISS --duration 0.01 -o run.json");
-    EXPECT_EQ(std::ranges::count_if(run.readings, [](const Reading& row) { return row.cpu.has_value(); }), 1);
-    EXPECT_GE(reading_value(run, "MEM_LOAD_RETIRED.L3_MISS"), 0);
+               " -- countersign stat -C 0,1 -e MEM_LOAD_RETIRED.L3_MISS -o run.json -- steps cpu 0 touch 3000");
+    // Other processes on the big core add to its count.
+    const double total = reading_value(run, "MEM_LOAD_RETIRED.L3_MISS");
+    EXPECT_GE(total, 50 * 3000);
+    std::map<std::int64_t, std::optional<double>> by_cpu;
+    for (const Reading& row : run.readings)
+        if (row.cpu) by_cpu[*row.cpu] = row.value;
+    EXPECT_THAT(by_cpu, ::testing::ElementsAre(::testing::Pair(0, total)));
 }
 
 TEST_F(Hybrid, PapiRefusesRegionsUnlessThereAreNoSmallCores) {
-    if (!is_installed("papi")) GTEST_SKIP() << "papi is not installed";
+    REQUIRE_BACKEND("papi");
     const std::string arguments = "-b papi -e instructions -- steps touch 1 begin touch 30 end";
     // PAPI 7.0 does not know Alder Lake, so the kernel's PMUs are put on a model that it does.
     const auto papi_on = [&](const std::string& name) {

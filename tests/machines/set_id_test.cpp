@@ -6,11 +6,7 @@ namespace {
 /// These run on the real kernel, which takes the counters off such programs.
 class SetId : public ShellTest {
 protected:
-    void SetUp() override {
-        if (const ShellResult trial = shell("unprivileged countersign stat -b perf_event -e page_faults -- true");
-            trial.status != 0)
-            GTEST_SKIP() << trial.err;
-    }
+    void SetUp() override { REQUIRE_ORDINARY_USER(); }
     [[nodiscard]] Reading faults_of(const std::string& mode, const std::string& command) const {
         return *run_of("rm -f dd; install -m " + mode + " $(command -v dd) dd\n" +
                        "unprivileged countersign stat -b perf_event -e page_faults -o run.json -- " + command)

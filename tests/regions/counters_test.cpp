@@ -164,7 +164,7 @@ class MockedCounters : public RegionTest {
 protected:
     void SetUp() override {
         if (is_sanitized) GTEST_SKIP() << "the mock multiplies page faults, to which a sanitizer adds";
-        if (shell("mock-intel -- true").status == 77) GTEST_SKIP() << "this machine cannot run the mock";
+        REQUIRE_MOCK();
     }
 };
 

@@ -91,7 +91,7 @@ TEST_F(Markers, GiveElapsedTimeAndMetrics) {
 
 TEST_F(Markers, WorkFromFortran) {
     if (is_sanitized) GTEST_SKIP() << "the Fortran program would need the sanitizer's library";
-    if (shell("command -v gfortran").status != 0) GTEST_SKIP() << "gfortran is not installed";
+    REQUIRE_PROGRAM("gfortran");
     const auto run = run_of("gfortran " + quoted_word(source_path("examples/fortran/marked.f90")) + " -I" +
                             quoted_word(source_path("core/include")) +
                             " -o marked -L$BUILD/lib -Wl,-rpath,$BUILD/lib -lcountersign && " + stat_faults +

@@ -9,7 +9,7 @@ class SimulatedRegion : public RegionTest {
 protected:
     void SetUp() override {
         if (is_sanitized) GTEST_SKIP() << "a sanitized program cannot run under Valgrind";
-        if (Plugins{}.path_of("simulator").empty()) GTEST_SKIP() << "the simulator was not built";
+        REQUIRE_SIMULATOR();
     }
     static constexpr const char* stat_simulated =
         "countersign stat -b simulator --cache l1i=32K:8,l1d=32K:8,l2=256K:4,llc=8M:16 -o run.json "
@@ -60,7 +60,7 @@ TEST_F(SimulatedRegion, FollowsForksAndThreads) {
 }
 
 TEST_F(SimulatedRegion, IsUnavailableThroughABackendWithoutSnapshots) {
-    if (Plugins{}.path_of("cachegrind").empty()) GTEST_SKIP() << "the cachegrind plugin was not built";
+    REQUIRE_PROGRAM("valgrind");
     const auto run = run_of("countersign stat -b cachegrind -e loads -o run.json -- region_scenes nested");
     EXPECT_EQ(calls_of(run, "inner"), 6U);
     EXPECT_EQ(run.reading("loads", "inner")->quality, Quality::unavailable);

@@ -17,9 +17,7 @@ using ::testing::Not;
 /// Tests on the kernel's software events, which need no PMU.
 class KernelTest : public ShellTest {
 protected:
-    void SetUp() override {
-        if (const auto why = Plugins{}.backend("perf_event").why_unavailable()) GTEST_SKIP() << why->reason;
-    }
+    void SetUp() override { REQUIRE_PERF_EVENTS(); }
 
     /// `shell`, with `faults ARGS...` short for counting page faults, and `await TEST...` to wait until a test holds.
     ShellResult script(const std::string& text) const {  // NOLINT(modernize-use-nodiscard): as `shell`

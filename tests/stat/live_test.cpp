@@ -1,5 +1,4 @@
 #include "fixture.hpp"
-#include "support/machine.hpp"
 
 #include <algorithm>
 
@@ -48,9 +47,8 @@ TEST_F(Live, AMissingProcessIsNamed) {
 }
 
 TEST_F(Live, CpusAndSocketsEachAddUpToTheTotal) {
-    const ShellResult result = script("faults -a -o run.json -- touch-pages 3000");
-    if (result.err.find("perf_event_paranoid") != std::string::npos) GTEST_SKIP() << result.err;
-    const countersign::Run run = load_run(path("run.json"));
+    SKIP_FOR(lack_of_cpu_wide_events());
+    const countersign::Run run = saved("faults -a -o run.json -- touch-pages 3000");
     const double total = reading_value(run, "page_faults");
     EXPECT_GE(total, 3000);
     EXPECT_EQ(sum_of(run, [](const Reading& row) { return row.cpu.has_value(); }), total);
@@ -58,9 +56,8 @@ TEST_F(Live, CpusAndSocketsEachAddUpToTheTotal) {
 }
 
 TEST_F(Live, WholeCpusWithoutPermissionNameTheSetting) {
-    if (first_line_of("/proc/sys/kernel/perf_event_paranoid") != "2" ||
-        script("unprivileged countersign --version").status != 0)
-        GTEST_SKIP() << "needs perf_event_paranoid 2, and a build that an ordinary user may run";
+    REQUIRE_ORDINARY_USER();
+    if (!lack_of_cpu_wide_events(User::ordinary)) GTEST_SKIP() << "an ordinary user may count whole CPUs here";
     EXPECT_THAT(script("unprivileged countersign stat -a -- true").err, HasSubstr("kernel.perf_event_paranoid=0"));
 }
 

@@ -9,11 +9,7 @@ protected:
         return reading_value(saved("unprivileged countersign stat -e page_faults -o run.json -- " + command),
                              "page_faults");
     }
-    void SetUp() override {
-        KernelTest::SetUp();
-        if (script("unprivileged countersign stat -e page_faults -- true").status != 0)
-            GTEST_SKIP() << "an ordinary user may not run this build, or may not count here";
-    }
+    void SetUp() override { REQUIRE_ORDINARY_USER(); }
 };
 
 TEST_F(PerfEvent, FreshPagesAreEachOneFaultForAnOrdinaryUser) {
@@ -33,10 +29,7 @@ TEST_F(PerfEvent, ATreeOfForksAndExecsSumsToItsParts) {
 
 class MockedPmu : public KernelTest {
 protected:
-    void SetUp() override {
-        KernelTest::SetUp();
-        if (script("mock-intel -- true").status != 0) GTEST_SKIP() << "the mock needs x86-64";
-    }
+    void SetUp() override { REQUIRE_MOCK(); }
     [[nodiscard]] countersign::Run with(const std::string& fault, const std::string& options) const {
         // Valgrind does not let a program trap CPUID, and `auto` may end up there.
         return saved("MOCK_INTEL_CPUID=patch MOCK_INTEL_FAULT=" + fault +

@@ -87,8 +87,8 @@ TEST_F(Output, LinksPipesAndStreamsAreWrittenThrough) {
 }
 
 TEST_F(Output, DecimalCommasInTheLocaleChangeNothing) {
-    if (script("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8; test -e de_DE.UTF-8/LC_NUMERIC").status != 0)
-        GTEST_SKIP() << "the sources of the German locale are not installed";
+    REQUIRE_SUCCESS("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8; test -e de_DE.UTF-8/LC_NUMERIC",
+                    "the sources of the German locale are not installed");
     const std::string german = "export LOCPATH=$PWD LC_ALL=de_DE.UTF-8; ";
     ASSERT_EQ(script(german + "/usr/bin/printf %.1f 1").out, "1,0");
     EXPECT_EQ(metric_value(saved(german + "faults -M 'half=0.5*page_faults/page_faults' -o run.json -- true"), "half"),

@@ -70,4 +70,22 @@ countersign::Run ShellTest::run_of(const std::string& script) const {
     return load_run(path("run.json"));
 }
 
+Lack ShellTest::lack_unless(const std::string& script, const std::string& why) const {
+    const ShellResult trial = shell(script);
+    if (trial.status == 0) return std::nullopt;
+    return why + '\n' + trial.err;
+}
+
+Lack ShellTest::lack_of_ordinary_user() const {
+    if (Lack lack = lack_of_perf_events(User::ordinary)) return lack;
+    return lack_unless(R"(unprivileged test -x "$BUILD/bin")", "an ordinary user cannot reach this build");
+}
+
+Lack ShellTest::lack_of_mock(const std::string& machine) const {
+    // Any other failure is the mock's own, and the test goes on to show it.
+    constexpr int cannot_run_here = 77;
+    const ShellResult trial = shell("mock-intel --machine " + machine + " -- true");
+    return trial.status == cannot_run_here ? trial.err : lack_of_perf_events();
+}
+
 }  // namespace countersign::testing

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/files.hpp"
+#include "support/requirements.hpp"
 
 #include <countersign/run.hpp>
 
@@ -43,13 +44,13 @@ protected:
     /// Creates the file and its folders.
     void write(const std::string& name, std::string_view content) const;
 
+    /// Behind the macros of requirements.hpp.
+    [[nodiscard]] Lack lack_unless(const std::string& script, const std::string& why) const;
+    [[nodiscard]] Lack lack_of_ordinary_user() const;
+    [[nodiscard]] Lack lack_of_mock(const std::string& machine = "kaby-lake") const;
+
 private:
     ScratchFolder folder_;
 };
 
 }  // namespace countersign::testing
-
-/// Skips the test if this build left the simulator out.
-#define REQUIRE_SIMULATOR()                                                         \
-    if (::access(COUNTERSIGN_BUILD_DIR "/lib/countersign/simulator.so", F_OK) != 0) \
-    GTEST_SKIP() << "the simulator was not built"

@@ -1,13 +1,24 @@
 // Makes 2,000,000 dependent loads in the region "chase", each to a line that was last touched 512 MiB of stores ago.
+// With an argument it takes that many page faults there instead, which the mock counts as misses.
+
+#include "fresh_pages.h"
 
 #include <countersign/countersign.h>
 
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <string>
 #include <vector>
 
-int main() {
+int main(int argc, char** argv) {
+    if (argc > 1) {
+        const long pages = std::stol(argv[1]);
+        countersign_region_begin("chase");
+        touch_fresh_pages(pages);
+        countersign_region_end("chase");
+        return 0;
+    }
     // Two lines apart, so that the adjacent-line prefetcher brings in nothing that is used.
     struct alignas(128) Node {
         const Node* next;
