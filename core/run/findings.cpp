@@ -1,16 +1,10 @@
-#include "findings.hpp"
-
+#include <countersign/run.hpp>
 #include "support/text.hpp"
 
 #include <algorithm>
 
 namespace countersign {
 namespace {
-
-const Finding* finding_named(const Run& run, const std::string& name) {
-    const auto found = std::ranges::find(run.findings, name, &Finding::name);
-    return found == run.findings.end() ? nullptr : &*found;
-}
 
 std::optional<CacheGeometry> whole_geometry(std::optional<double> size, std::optional<double> ways, double line) {
     if (!size || !ways ||
@@ -30,24 +24,25 @@ std::string setting_text(const Setting& setting) {
     return joined(assignments, " ");
 }
 
-std::optional<double> found_value(const Run& run, const std::string& name, Confidence least) {
-    const Finding* const finding = finding_named(run, name);
-    return finding != nullptr && finding->confidence <= least ? finding->value : std::nullopt;
+std::optional<double> Run::found(std::string_view name, Confidence least) const {
+    const auto finding = std::ranges::find(findings, name, &Finding::name);
+    return finding != findings.end() && finding->confidence <= least ? finding->value : std::nullopt;
 }
 
 Caches probed_caches(const Run& probe) {
-    const std::optional<double> line = found_value(probe, "line_size", Confidence::high);
+    const std::optional<double> line = probe.found("line_size", Confidence::high);
     if (!line) return {};
     const auto inner = [&](const std::string& level) {
-        return whole_geometry(found_value(probe, level + ".size", Confidence::high),
-                              found_value(probe, level + ".ways", Confidence::high), *line);
+        return whole_geometry(probe.found(level + ".size", Confidence::high),
+                              probe.found(level + ".ways", Confidence::high), *line);
     };
     constexpr double usual_ways = 16;
-    const Finding* const ways = finding_named(probe, "llc.ways");
-    return {.l1d = inner("l1d"),
-            .l2 = inner("l2"),
-            .llc = whole_geometry(found_value(probe, "llc.size", Confidence::low),
-                                  ways != nullptr ? ways->claimed.value_or(usual_ways) : usual_ways, *line)};
+    const auto ways = std::ranges::find(probe.findings, "llc.ways", &Finding::name);
+    return {
+        .l1d = inner("l1d"),
+        .l2 = inner("l2"),
+        .llc = whole_geometry(probe.found("llc.size", Confidence::low),
+                              ways != probe.findings.end() ? ways->claimed.value_or(usual_ways) : usual_ways, *line)};
 }
 
 }  // namespace countersign

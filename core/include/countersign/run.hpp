@@ -142,6 +142,8 @@ struct Run : MetricRecipes, AnalysisResults, ExperimentResults {
                                                          const std::optional<std::string>& region = {}) const;
     [[nodiscard]] COUNTERSIGN_API const Metric* metric(std::string_view name,
                                                        const std::optional<std::string>& region = {}) const;
+    /// The value of a finding; nothing if the run lacks it, or is less sure of it than `least`.
+    [[nodiscard]] COUNTERSIGN_API std::optional<double> found(std::string_view name, Confidence least) const;
     /// Empty if the run has no such setting.
     [[nodiscard]] std::string setting(const std::string& key) const {
         return settings.contains(key) ? settings.at(key) : "";

@@ -13,6 +13,7 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 // The aliases at the end need these functions' plain names.
 extern "C" {

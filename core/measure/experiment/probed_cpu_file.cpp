@@ -1,5 +1,4 @@
 #include <countersign/sweep.hpp>
-#include "run/findings.hpp"
 
 #include <fmt/core.h>
 
@@ -16,7 +15,7 @@ std::string probed_cpu_file(const Run& probe, const Catalog& catalog) {
         "cpu: {0}-probed\ndescription: This machine's caches and latencies, by timing\nextends: {0}\nmatch: "
         "{1}\nmeasured: true\n",
         base, match_text(host_identity()));
-    if (const auto hz = found_value(probe, "core_frequency", Confidence::low))
+    if (const auto hz = probe.found("core_frequency", Confidence::low))
         text += fmt::format("frequency: {:.2f} GHz\n", *hz / 1e9);
     text += "caches:\n";
     for_each_field<Caches>([&](const auto& level) {
@@ -26,7 +25,7 @@ std::string probed_cpu_file(const Run& probe, const Catalog& catalog) {
     });
     text += "latencies:\n";
     for (const std::string level : {"l1d", "l2", "llc", "memory"})
-        if (const auto cycles = found_value(probe, level + ".latency", Confidence::low))
+        if (const auto cycles = probe.found(level + ".latency", Confidence::low))
             text += fmt::format("  {}: {:.0f} cycles\n", level, *cycles);
     return text;
 }

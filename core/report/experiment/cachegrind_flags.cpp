@@ -1,5 +1,4 @@
 #include <countersign/experiment_report.hpp>
-#include "run/findings.hpp"
 #include "support/text.hpp"
 
 #include <fmt/format.h>
@@ -21,7 +20,7 @@ std::string cachegrind_flags(const Run& probe) {
     const Caches caches = probed_caches(probe);
     std::vector<std::string> flags;
     if (caches.l1d) flags.push_back(cachegrind_flag("D1", *caches.l1d));
-    const bool second_is_last = found_value(probe, "levels", Confidence::low) == 2;
+    const bool second_is_last = probe.found("levels", Confidence::low) == 2;
     if (const auto& last = second_is_last ? caches.l2 : caches.llc) flags.push_back(cachegrind_flag("LL", *last));
     return joined(flags, " ");
 }

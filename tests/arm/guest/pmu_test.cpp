@@ -1,7 +1,6 @@
-#include "support/files.hpp"
-
 #include <countersign/countersign.hpp>
 #include <countersign/record.hpp>
+#include "support/files.hpp"
 
 #include <gtest/gtest.h>
 
@@ -119,7 +118,7 @@ TEST(Trial, AnEventThatTheEmulatorLacksOpensAndIsFoundDead) {
     const Schedule schedule = Measurement{loop_request({"instructions", "l1d.load_misses"}, "long", 1), {}}.schedule();
     ASSERT_EQ(schedule.uncountable.size(), 1U);
     EXPECT_EQ(schedule.uncountable[0].name, "l1d.load_misses");
-    EXPECT_TRUE(schedule.uncountable[0].dead);
+    EXPECT_EQ(schedule.uncountable[0].kind, UncountableEvent::Kind::dead);
     EXPECT_EQ(stat(loop_request({"r31"}, "long", 1)).reading("r31")->quality, Quality::unavailable);
 }
 
