@@ -32,7 +32,8 @@ namespace {
 
 int run_report(const Arguments& arguments) {
     ReportOutput output{arguments, STDOUT_FILENO};
-    Run run = load_run(arguments.operands.front());
+    // Never freed: that would add a fifth or more to the time of a recording's report.
+    static Run& run = *new Run{load_run(arguments.operands.front())};
     const std::vector<std::string> events = recorded_events(run);
     const std::string ranking = arguments.text("sort", events.empty() ? "" : events.front());
     if (arguments.has("sort") && std::ranges::count(events, ranking) == 0)
