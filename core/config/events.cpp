@@ -52,11 +52,10 @@ void apply_modifier(NativeEvent& event, const std::string& modifier) {
                     "there are u, k, cmask=N, umask=N, edge, inv, any, equal and extra=N"};
 }
 
-/// `name` is in lower case. VTune adds "_PS" to ask for precise sampling of the same event.
+/// `name` is in lower case.
 const NativeEvent* native_named(const CoreType& type, const std::string& name) {
     if (const auto event = type.events.find(name); event != type.events.end()) return &event->second;
-    if (!name.ends_with("_ps")) return nullptr;
-    const auto event = type.events.find(name.substr(0, name.size() - 3));
+    const auto event = type.events.find(plain_native_name(name));
     return event != type.events.end() ? &event->second : nullptr;
 }
 

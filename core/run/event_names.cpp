@@ -88,6 +88,11 @@ std::optional<std::string> nearest_to_generic_event(std::string_view name) {
     return std::nullopt;
 }
 
+std::string plain_native_name(std::string_view name) {
+    const std::string lowered = lower_case(name);
+    return lowered.substr(0, lowered.size() - (lowered.ends_with("_ps") ? 3 : 0));
+}
+
 EventSpelling::EventSpelling(std::string_view text) : whole{text} {
     std::vector<std::string> parts;
     if (const std::size_t open = text.find('/'), close = text.rfind('/'); open != close) {

@@ -21,6 +21,9 @@ struct PortableEvent {
 /// For one of perf's generic cache events, such as "L1-dcache-loads", the portable name that comes nearest.
 [[nodiscard]] std::optional<std::string> nearest_to_generic_event(std::string_view name);
 
+/// In lower case, and without the "_PS" by which VTune asks for precise sampling of the same event.
+[[nodiscard]] COUNTERSIGN_API std::string plain_native_name(std::string_view name);
+
 /// An event's name, taken apart: "cpu_core/NAME:c1/u".
 struct COUNTERSIGN_API EventSpelling {
     explicit EventSpelling(std::string_view text);

@@ -109,7 +109,6 @@ std::string without_colours(std::string text) {
     return text;
 }
 
-// Not a strict CSV parser, because perf and VTune are not strict writers: a quote only opens a cell at its start.
 std::string shell_words(std::span<const std::string> words) {
     constexpr std::string_view harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%";
     std::vector<std::string> typed;

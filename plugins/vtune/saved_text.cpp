@@ -26,6 +26,7 @@ std::string with_plain_spaces(std::string text) {
     return text;
 }
 
+// Not a strict CSV parser, because perf and VTune are not strict writers: a quote only opens a cell at its start.
 std::vector<std::string> cells_of(std::string_view line, char separator) {
     std::vector<std::string> cells(1);
     bool in_quotes = false;

@@ -103,8 +103,6 @@ public:
     [[nodiscard]] const Schedule& schedule() const { return schedule_; }
     /// Why `auto` chose that backend; empty if the request named it.
     [[nodiscard]] std::string choice_reason() const { return blank_.setting(setting_key::backend_choice); }
-    /// What is known before any run: the machine, the simulated caches and the metrics' recipes.
-    [[nodiscard]] const Run& blank() const { return blank_; }
     /// Runs the command once per pass. The result has no metrics yet: see `combine_repeats` and `compute_metrics`.
     [[nodiscard]] Run once() const;
 
@@ -115,6 +113,7 @@ private:
     Context context_;
     CounterBackend* backend_ = nullptr;
     Schedule schedule_;
+    /// What is known before any run: the machine, the simulated caches and the metrics' recipes.
     Run blank_;
 };
 

@@ -24,8 +24,7 @@ CpuSigns signs_in(std::span<const SavedCount> totals) {
     CpuSigns signs{.core_types = core_types_in(totals)};
     for (const SavedCount& count : totals) {
         const EventSpelling spelling{count.event};
-        std::string name = lower_case(spelling.base);
-        if (name.ends_with("_ps")) name.resize(name.size() - 3);
+        const std::string name = plain_native_name(spelling.base);
         if (name.find('_') != std::string::npos) signs.native_names.insert(name);
         // Arm's PMUs are named after their cores, as in "armv8_pmuv3_0/instructions/".
         const bool is_other_pmu = !spelling.pmu.empty() && spelling.pmu != "cpu" && !is_core_type(spelling.pmu);

@@ -94,9 +94,8 @@ std::string functions_text(const Run& run, const Run& totals, std::size_t most_f
 
 /// What the file's spelling of an event and a formula's have in common.
 std::string common_spelling(const std::string& event) {
-    if (const PortableEvent* portable = EventSpelling{event}.portable()) return std::string{portable->name};
-    const std::string name = lower_case(event);
-    return name.substr(0, name.size() - (name.ends_with("_ps") ? 3 : 0));
+    const PortableEvent* portable = EventSpelling{event}.portable();
+    return portable != nullptr ? std::string{portable->name} : plain_native_name(event);
 }
 
 }  // namespace
