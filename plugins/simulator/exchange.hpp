@@ -2,11 +2,8 @@
 
 // What the plugin and its Valgrind tool agree on. They are always built and installed together.
 
-#include "model/config.hpp"
-#include "model/counts.hpp"
+#include "model/trace.hpp"
 #include "support/simulator_requests.hpp"
-
-#include <array>
 
 namespace countersign::sim {
 
@@ -40,6 +37,7 @@ struct Exchange {
     ModelConfig model;
     CounterMask attributed;  ///< counters to keep for each instruction and data object
     bool check_translations;
+    bool use_vex_optimiser;  ///< in place of ours
 
     // Written by the tool.
     alignas(64) Counts totals;
@@ -63,7 +61,7 @@ inline constexpr U64 available_counters_request = snapshot_request + 1;     ///<
 
 /// A ModuleAddress in one word.
 using Place = U64;
-inline constexpr unsigned place_offset_bits = 47;
+inline constexpr unsigned place_offset_bits = entry::address.bits;
 constexpr Place place_in(U64 module, U64 offset) { return module << place_offset_bits | offset; }
 
 /// A profile file is a series of 64-bit words: each record is one of these, the number of words that follow, and

@@ -2,6 +2,7 @@
 
 #include "support/text.hpp"
 #include "support/valgrind_checks.hpp"
+#include "tool/arch/arch.hpp"
 
 #include <algorithm>
 #include <fstream>
@@ -10,40 +11,18 @@
 namespace countersign::sim {
 namespace {
 
+using arch::describe_instruction;
+using arch::instruction_set;
+
 std::string text_of(const Text& text) { return {text.begin(), std::find(text.begin(), text.end(), '\0')}; }
 
 std::string counted(U64 count, const std::string& one, const std::string& many) {
     return std::to_string(count) + ' ' + (count == 1 ? one : many);
 }
 
-/// The most that Valgrind offers to a program that chooses its code at run time.
-std::string instruction_set() {
-    if (__builtin_cpu_supports("avx2")) return "x86-64-v3";
-    return __builtin_cpu_supports("avx") ? "x86-64-v2+avx" : "x86-64-v2";
-}
-
-std::string describe_instruction(const std::array<U8, 16>& bytes) {
-    constexpr std::string_view prefixes = "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3";
-    const auto is_prefix = [&](U8 byte) {
-        return (byte & 0xf0) == 0x40 || prefixes.find(static_cast<char>(byte)) != std::string_view::npos;
-    };
-    const U8* const opcode = std::find_if_not(bytes.begin(), bytes.end() - 4, is_prefix);
-    // AVX-512's mask instructions have the older VEX encoding.
-    const U8 vex_opcode = *opcode == 0xc5 ? opcode[2] : *opcode == 0xc4 && (opcode[1] & 0x1f) == 1 ? opcode[3] : 0;
-    if (*opcode == 0x62 || (vex_opcode & 0xf0) == 0x40 || (vex_opcode & 0xf0) == 0x90) return "an AVX-512 instruction";
-    if (*opcode == 0x0f && opcode[1] == 0xae && opcode[2] < 0xc0 && (opcode[2] & 0x30) == 0x30)
-        return (opcode[2] & 0x08) != 0 ? "clflushopt" : "clwb";
-    if (*opcode == 0x0f && (opcode[1] == 0x38 || opcode[1] == 0x3a) && opcode[2] >= 0xc8 && opcode[2] <= 0xcd)
-        return "a SHA instruction";
-    std::string text = "the instruction that begins";
-    for (const U8 byte : std::span{bytes}.first(6))
-        text += {' ', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-    return text;
-}
-
 /// Throws if Valgrind gave up, and otherwise returns the system calls that it refused.
 std::set<std::string> read_log(const std::string& path) {
-    constexpr std::string_view refusal = "unhandled amd64-linux syscall: ";
+    const std::string refusal = std::string{"unhandled "} + arch::valgrind_platform + " syscall: ";
     std::set<std::string> refused;
     std::ifstream log{path};
     for (std::string line; std::getline(log, line);) {

@@ -1,13 +1,14 @@
 #include "simulated_run.hpp"
 
 #include "events.hpp"
-#include "model/vector/vector_set.hpp"
+#include "model/vector/vector.hpp"
 #include "outcome.hpp"
 #include "profile_reader.hpp"
 #include "support/files.hpp"
 #include "support/installed.hpp"
 #include "support/text.hpp"
 #include "support/valgrind_checks.hpp"
+#include "tool/arch/arch.hpp"
 
 #include <countersign/plugin.hpp>
 
@@ -35,8 +36,9 @@ ModelConfig model_for(const Plan& plan, CounterMask wanted) {
                       .l2 = shape_of("l2", plan.caches.l2),
                       .llc = shape_of("llc", plan.caches.llc),
                       .dtlb = dtlb_shape,
+                      .address_bits = arch::address_bits,
                       .scatter_pages = plan.pages == Pages::scattered,
-                      .use_avx2 = host_has_avx2()};
+                      .use_vectors = host_has_vectors()};
     for (bool ModelConfig::* analysis :
          {&ModelConfig::find_causes, &ModelConfig::find_strides, &ModelConfig::model_dtlb}) {
         ModelConfig with = model;
@@ -65,6 +67,7 @@ public:
         exchange_.unfinished = 1;
         exchange_.attributed = with_profile ? wanted : 0;
         exchange_.check_translations = !environment_variable("COUNTERSIGN_CHECK_TRANSLATIONS").empty();
+        exchange_.use_vex_optimiser = !environment_variable("COUNTERSIGN_VEX_OPTIMISER").empty();
     }
 
     void prepare(Launch& launch) override {

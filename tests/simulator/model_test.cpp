@@ -43,30 +43,33 @@ public:
                 .l2 = lower_level(),
                 .llc = lower_level(),
                 .dtlb = {one_of({1U, 16U}), 4, 4096},
+                .address_bits = one_of({47U, 48U}),
                 .scatter_pages = below(2) == 0,
-                .use_avx2 = below(8) != 0 && host_has_avx2(),
+                .use_vectors = below(8) != 0 && host_has_vectors(),
                 .find_causes = true,
                 .model_dtlb = true};
     }
 
     /// A few hundred lines, many of them in the same sets of the larger caches.
-    void choose_lines(bool with_high_addresses) {
+    void choose_lines(U64 high_bit = 0) {
         const U64 stride = one_of<U64>({4096, 1 << 19, 3328 * 64, 1U << 26});
         lines_.resize(one_of({20, 100, 400}));
         for (U64& line : lines_) line = one_of<U64>({0, 0x1f00000000}) + below(48) * stride + below(6) * 64;
-        if (with_high_addresses) lines_.back() += 0x500000000000;
+        // The most used lines get twins that differ in that bit alone.
+        for (std::size_t i = 0; i < 8 && high_bit != 0; i += 2) lines_[i] = lines_[i + 1] | high_bit;
     }
 
     Entry step() {
         const U64 address = lines_[below(1 + below(lines_.size()))] + below(64);
-        const Entry counted = below(32) * entry::instruction + below(2) * entry::branch;
+        const Entry rest = address | entry::instructions.holding(below(32)) |
+                           entry::branch.holding(one_of({Branch::none, Branch::any, Branch::call, Branch::ret}));
         const U64 kind = below(100);
-        if (kind < 30) return counted | entry::fetch | address;
-        if (kind < 32) return counted | entry::flush | address;
+        if (kind < 30) return entry::tag(Kind::fetch) | rest;
+        if (kind < 32) return entry::tag(Kind::flush) | rest;
         // The fast path does not let a prefetch of a wild address into L1.
-        if (kind < 36 && address >> 40 == 0) return counted | one_of({entry::prefetch, entry::bypass_l1}) | address;
-        return counted | one_of({entry::load, entry::load, entry::store, entry::load | entry::store}) |
-               entry::size(one_of({1U, 8U, 8U, 32U})) | address;
+        if (kind < 36 && address >> 40 == 0) return entry::tag(one_of({Kind::prefetch, Kind::prefetch_to_l2})) | rest;
+        return entry::tag(one_of({Kind::load, Kind::load, Kind::store, Kind::modify}), one_of({1U, 8U, 8U, 32U, 64U})) |
+               rest;
     }
 
 private:
@@ -82,9 +85,9 @@ void expect_same_counts(unsigned seed, U64 steps) {
     FirstStage first_stage;
     FirstLevelResult first;
     ReferenceModel reference{config};
-    program.choose_lines(false);
+    program.choose_lines();
     for (U64 done = 0; done < steps;) {
-        if (program.below(8) == 0) program.choose_lines(seed % 4 == 0);
+        if (program.below(8) == 0) program.choose_lines(seed % 3 == 0 ? U64{1} << (config.address_bits - 1) : 0);
         std::vector<Entry> entries(program.one_of<U64>({program.below(20), program.below(500), max_trace_entries}));
         entries.resize(std::min(entries.size(), steps - done));
         for (Entry& step : entries) reference.take(step = program.step());
@@ -97,7 +100,7 @@ void expect_same_counts(unsigned seed, U64 steps) {
 }
 
 TEST(CacheModel, EqualsTheObviousOneOnRandomTracesAndGeometries) {
-    for (unsigned seed = 0; seed < 80 && !HasFailure(); ++seed) expect_same_counts(seed, 5000);
+    for (unsigned seed = 0; seed < 100 && !HasFailure(); ++seed) expect_same_counts(seed, 5000);
 }
 
 // The first level's clock wraps, and the queues that find causes are compacted.
@@ -105,10 +108,30 @@ TEST(CacheModel, StaysEqualToItOnLongTraces) {
     for (const unsigned seed : {101, 102, 103}) expect_same_counts(seed, 140000);
 }
 
+TEST(CacheModel, MissesBothLinesOfAWideAccessAtTheTopOfA48BitSpace) {
+    constexpr U64 high = 0xffff'ffff'f000;
+    constexpr U64 twin = 0x7fff'ffff'f000;
+    const std::array entries{entry::tag(Kind::load, 64) | entry::branch.holding(Branch::call) | (high + 1),
+                             entry::tag(Kind::store) | entry::branch.holding(Branch::ret) | (high + 64),
+                             entry::tag(Kind::load) | twin};
+    const Trace trace{entries.data(), nullptr, entries.size()};
+    const ModelConfig config{{64, 8, 64}, {64, 8, 64}, {512, 8, 64}, {8192, 16, 64}, {}, 48, true, host_has_vectors()};
+    const auto thread = std::make_unique<PrivateCaches>(config);
+    FirstLevelResult first;
+    FirstStage{}.run(*thread, trace, first);
+    const Counts counts = std::make_unique<Hierarchy>(config)->run(*thread, trace, first);
+
+    EXPECT_EQ(counts[branches_counter], 2U);
+    for (const Level level : all_levels) {
+        EXPECT_EQ(counts[miss_counter(level, MissCount::load)], 2U);
+        EXPECT_EQ(counts[miss_counter(level, MissCount::store)], 0U);
+    }
+}
+
 TEST(CacheModel, ScattersPagesEvenlyAndKeepsOffsets) {
     std::array<int, 64> pages_by_colour{};
     for (U64 i = 0; i < 6400; ++i) {
-        const U64 placed = scatter(i << 21 | 0x123);
+        const U64 placed = LineMap{.line_shift = 0, .scatter_pages = true}.line_of(i << 21 | 0x123);
         ASSERT_EQ(placed % 4096, 0x123U);
         ++pages_by_colour[placed / 4096 % 64];
     }

@@ -14,7 +14,8 @@ namespace countersign::sim {
 
 class ReferenceCache {
 public:
-    ReferenceCache(Shape shape, bool scatter_pages) : shape_{shape}, scatter_pages_{scatter_pages} {}
+    explicit ReferenceCache(Shape shape, const ModelConfig& config = {})
+        : shape_{shape}, bytes_{0, config.scatter_pages, config.address_bits} {}
 
     /// Nothing on a hit.
     std::optional<MissCount> miss(U64 address) {
@@ -34,9 +35,7 @@ public:
     }
 
 private:
-    [[nodiscard]] U64 line_of(U64 address) const {
-        return (scatter_pages_ ? scatter(address) : address) / shape_.line_bytes;
-    }
+    [[nodiscard]] U64 line_of(U64 address) const { return bytes_.line_of(address) / shape_.line_bytes; }
 
     static bool use(std::vector<U64>& oldest_first, U64 line, U64 room) {
         const auto found = std::find(oldest_first.begin(), oldest_first.end(), line);
@@ -47,7 +46,7 @@ private:
     }
 
     Shape shape_;
-    bool scatter_pages_;
+    LineMap bytes_;
     std::map<U64, std::vector<U64>> sets_;
     std::vector<U64> without_sets_;
     std::set<U64> seen_;
@@ -57,25 +56,26 @@ class ReferenceModel {
 public:
     explicit ReferenceModel(const ModelConfig& config)
         : line_bytes_{config.l1d.line_bytes},
-          l1i_{config.l1i, false},
-          l1d_{config.l1d, false},
-          l2_{config.l2, config.scatter_pages},
-          llc_{config.llc, config.scatter_pages},
-          dtlb_{config.dtlb, false} {}
+          l1i_{config.l1i},
+          l1d_{config.l1d},
+          l2_{config.l2, config},
+          llc_{config.llc, config},
+          dtlb_{config.dtlb} {}
 
     void take(Entry step) {
         const U64 first = entry::address_of(step);
-        const auto has = [&](Entry bit) { return (step & bit) != 0; };
-        counts[instructions_counter] += step / entry::instruction;
-        counts[branches_counter] += has(entry::branch) ? 1 : 0;
-        counts[loads_counter] += has(entry::load) ? 1 : 0;
-        counts[stores_counter] += has(entry::store) ? 1 : 0;
-        if (has(entry::flush)) {
+        const auto is = [&](auto... kinds) { return ((entry::kind_of(step) == kinds) || ...); };
+        const bool loads = is(Kind::load, Kind::modify);
+        const bool stores = is(Kind::store, Kind::modify);
+        counts[instructions_counter] += entry::instructions.read(step);
+        counts[branches_counter] += entry::branch.read(step) != 0 ? 1 : 0;
+        counts[loads_counter] += loads ? 1 : 0;
+        counts[stores_counter] += stores ? 1 : 0;
+        if (is(Kind::flush)) {
             for (ReferenceCache* cache : {&l1i_, &l1d_, &l2_, &llc_}) cache->flush(first);
             return;
         }
-        if (has(entry::load | entry::store) && dtlb_.miss(first) && has(entry::load))
-            ++counts[dtlb_load_misses_counter];
+        if ((loads || stores) && dtlb_.miss(first) && loads) ++counts[dtlb_load_misses_counter];
 
         std::map<Level, MissCount> first_causes;
         const auto misses = [&](Level level, ReferenceCache& cache, U64 address) {
@@ -85,13 +85,13 @@ public:
         };
         for (U64 address = first; address <= entry::last_address_of(step);
              address += line_bytes_ - address % line_bytes_)
-            if (has(entry::bypass_l1) || misses(Level::l1, has(entry::fetch) ? l1i_ : l1d_, address))
+            if (is(Kind::prefetch_to_l2) || misses(Level::l1, is(Kind::fetch) ? l1i_ : l1d_, address))
                 if (misses(Level::l2, l2_, address)) misses(Level::llc, llc_, address);
 
         for (const auto& [level, cause] : first_causes) {
-            if (has(entry::fetch)) ++counts[miss_counter(level, MissCount::fetch)];
-            if (!has(entry::load | entry::store)) continue;
-            ++counts[miss_counter(level, has(entry::load) ? MissCount::load : MissCount::store)];
+            if (is(Kind::fetch)) ++counts[miss_counter(level, MissCount::fetch)];
+            if (!loads && !stores) continue;
+            ++counts[miss_counter(level, loads ? MissCount::load : MissCount::store)];
             ++counts[miss_counter(level, cause)];
         }
     }

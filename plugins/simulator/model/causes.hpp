@@ -14,7 +14,7 @@ public:
     explicit CauseFinder(Shape shape)
         : line_shift_{shape.line_shift()},
           free_lines_{shape.lines()},
-          queue_{first_position + 2 * (shape.lines() + Requests::capacity)} {}
+          queue_{first_position + 2 * shape.lines() + Requests::capacity} {}
 
     // A line's state is one of these, or its position in the queue.
     static constexpr U32 unseen = 0;
@@ -30,7 +30,7 @@ public:
         Request* copy = explained.begin();
         for (Request request : requests) {
             request.what.set(Cause::conflict);
-            if (request.what.kind() == Request::Kind::flush) [[unlikely]]
+            if (request.what.kind() == Kind::flush) [[unlikely]]
                 flush(request.address >> shift);
             else
                 touch(request.address >> shift, end, [&](Cause cause) { request.what.set(cause); });

@@ -16,6 +16,9 @@ struct Shape {
     [[nodiscard]] constexpr U64 lines() const { return U64{sets} * ways; }
     [[nodiscard]] constexpr unsigned line_shift() const { return static_cast<unsigned>(__builtin_ctz(line_bytes)); }
     [[nodiscard]] constexpr bool sets_are_power_of_two() const { return (sets & (sets - 1)) == 0; }
+    [[nodiscard]] constexpr U64 set_of(U64 line) const {
+        return sets_are_power_of_two() ? line & (sets - 1) : line % sets;
+    }
 };
 
 struct ModelConfig {
@@ -23,9 +26,10 @@ struct ModelConfig {
     Shape l1d;
     Shape l2;
     Shape llc;
-    Shape dtlb;  ///< its lines are pages
+    Shape dtlb;        ///< its lines are pages
+    U32 address_bits;  ///< that programs can use; up to the width of an entry's address
     bool scatter_pages;
-    bool use_avx2;  ///< with BMI2; the counts are the same without
+    bool use_vectors;  ///< the counts are the same without
     // Each of these costs time, and is off unless one of its counters was asked for.
     bool find_causes;
     bool find_strides;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "model/vector/hinted_first_level.hpp"
+#include "causes.hpp"
+#include "model/vector/vector.hpp"
 
 #include <optional>
 
@@ -10,9 +11,11 @@ namespace countersign::sim {
 class FirstLevel {
 public:
     explicit FirstLevel(const ModelConfig& config)
-        : code_{config.l1i, false, false}, data_{config.l1d, false, false}, data_shift_{config.l1d.line_shift()} {
+        : code_{config.l1i, {config.l1i.line_shift()}},
+          data_{config.l1d, {config.l1d.line_shift()}},
+          data_shift_{config.l1d.line_shift()} {
         if (config.find_causes) causes_.emplace(config.l1d);
-        if (config.use_avx2 && HintedFirstLevel::can_model(config.l1i, config.l1d))
+        if (config.use_vectors && HintedFirstLevel::can_model(config.l1i, config.l1d))
             hinted_.emplace(config.l1i, config.l1d, causes_ ? &*causes_ : nullptr);
     }
 
@@ -38,13 +41,14 @@ public:
 private:
     void take(Entry step, U32 position, Requests& misses) {
         U64 address = entry::address_of(step);
-        if ((step & entry::flush) != 0) {
+        const Kind kind = entry::kind_of(step);
+        if (kind == Kind::flush) {
             code_.evict(address);
             data_.evict(address);
             if (causes_) causes_->flush(address >> data_shift_);
         }
-        if ((step & (entry::flush | entry::bypass_l1 | entry::fetch)) != 0) {
-            if ((step & entry::fetch) == 0 || !code_.touch(address)) misses.push(Request::of(step, address, position));
+        if (kind == Kind::fetch || skips_l1(kind)) {
+            if (kind != Kind::fetch || !code_.touch(address)) misses.push(Request::of(step, address, position));
             return;
         }
         for (; address <= entry::last_address_of(step); address = ((address >> data_shift_) + 1) << data_shift_) {

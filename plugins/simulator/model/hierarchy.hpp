@@ -1,40 +1,52 @@
 #pragma once
 
-#include "causes.hpp"
+// The model of the caches. A trace (trace.hpp) goes through one level at a time, and each level turns a list of
+// requests into the list of those that missed. That keeps each loop small, and lets causes, strides and the TLB be
+// passes of their own, which cost nothing when off. FirstStage runs L1, and Hierarchy the rest and the counting.
+// It is all in headers and needs no C library, so the tests run the very code that the tool does.
+
 #include "first_level.hpp"
 #include "strides.hpp"
 
 namespace countersign::sim {
 
-/// A cache below L1.
+/// A cache below L1, or a TLB.
 class LowerLevel {
 public:
-    LowerLevel(Shape shape, const ModelConfig& config) : cache_{shape, config.scatter_pages, config.use_avx2} {
+    LowerLevel(Shape shape, const ModelConfig& config) {
+        const LineMap map{shape.line_shift(), config.scatter_pages, config.address_bits};
+        if (config.use_vectors && VectorCache::can_model(shape, map))
+            vector_.emplace(shape, map);
+        else
+            plain_.emplace(shape, map);
         if (config.find_causes) causes_.emplace(shape);
     }
 
     void run(const Requests& requests, Requests& misses, Requests& scratch) {
         if (causes_) causes_->take(requests, scratch);
-        cache_.run(causes_ ? scratch : requests, misses);
+        const Requests& explained = causes_ ? scratch : requests;
+        if (vector_) vector_->run(explained, misses);
+        if (plain_) plain_->run(explained, misses);
     }
 
 private:
-    LruCache cache_;
+    std::optional<VectorCache> vector_;
+    std::optional<LruCache> plain_;
     std::optional<CauseFinder> causes_;
 };
 
 /// What each thread has to itself.
 struct PrivateCaches {
     explicit PrivateCaches(const ModelConfig& config) : l1{config}, l2{config.l2, config} {
-        if (config.model_dtlb) dtlb.emplace(config.dtlb, false, config.use_avx2);
-
+        if (config.model_dtlb)
+            dtlb.emplace(config.dtlb,
+                         ModelConfig{.address_bits = config.address_bits, .use_vectors = config.use_vectors});
         if (config.find_strides) strides.emplace(config.l1d);
     }
 
     FirstLevel l1;
     LowerLevel l2;
-
-    std::optional<LruCache> dtlb;
+    std::optional<LowerLevel> dtlb;
     std::optional<StrideFinder> strides;
 };
 
@@ -56,13 +68,25 @@ private:
     Array<U32> keys_{max_trace_entries + lanes};
 };
 
-/// The caches of one process below L1: LRU, write-allocate, each level filled by the misses of the one above. A trace
-/// goes through one level at a time, which keeps each loop small and lets the optional analyses be passes of their own.
+/// Calls `visit(counter)` for each counter that a miss belongs to: at most three.
+template <class Visit>
+void for_each_counter(Level level, Request::Class what, bool with_causes, Visit visit) {
+    if (what.kind() == Kind::fetch) visit(miss_counter(level, MissCount::fetch));
+    if (!what.is_data()) return;
+    visit(miss_counter(level, reads(what.kind()) ? MissCount::load : MissCount::store));
+    if (what.strided()) visit(miss_counter(level, MissCount::strided));
+    if (with_causes)
+        visit(miss_counter(level, what.cause() == Cause::cold       ? MissCount::cold
+                                  : what.cause() == Cause::capacity ? MissCount::capacity
+                                                                    : MissCount::conflict));
+}
+
+/// The caches of one process below L1: LRU, write-allocate, each level filled by the misses of the one above.
 class Hierarchy {
 public:
-    explicit Hierarchy(const ModelConfig& config) : with_causes_{config.find_causes}, llc_{config.llc, config} {
+    explicit Hierarchy(const ModelConfig& config) : llc_{config.llc, config} {
         for (U32 bits = 0; bits < Request::Class::count; ++bits)
-            for_each_counter(Level::l1, {bits}, [&](Counter counter) {
+            for_each_counter(Level::l1, {bits}, config.find_causes, [&](Counter counter) {
                 counts_by_class_[bits][counter - miss_counter(Level::l1, MissCount::load)] = 1;
             });
     }
@@ -95,19 +119,6 @@ public:
             add(miss, U32{std::exchange(previous, miss.position) != miss.position});
     }
 
-    /// Calls `visit(counter)` for each counter that such a miss belongs to: at most three.
-    template <class Visit>
-    void for_each_counter(Level level, Request::Class what, Visit visit) const {
-        if (what.kind() == Request::Kind::fetch) visit(miss_counter(level, MissCount::fetch));
-        if (!what.is_data()) return;
-        visit(miss_counter(level, what.kind() == Request::Kind::load ? MissCount::load : MissCount::store));
-        if (what.strided()) visit(miss_counter(level, MissCount::strided));
-        if (with_causes_)
-            visit(miss_counter(level, what.cause() == Cause::cold       ? MissCount::cold
-                                      : what.cause() == Cause::capacity ? MissCount::capacity
-                                                                        : MissCount::conflict));
-    }
-
 private:
     /// One for each MissCount. A trace has fewer misses than they can hold.
     using MissCounts [[gnu::vector_size(16)]] = std::uint16_t;
@@ -129,25 +140,22 @@ private:
     }
 
     /// A load or store is translated at its first byte.
-    void translate(LruCache& dtlb, Trace trace) {
+    void translate(LowerLevel& dtlb, Trace trace) {
         U64 last_page = ~U64{0};
         Request* next = scratch_.begin();
         for (U32 position = 0; position < trace.size; ++position) {
             const Entry step = trace.entries[position];
-            const U64 page =
-                (step & (entry::load | entry::store)) != 0 ? entry::address_of(step) >> page_shift : last_page;
+            const U64 page = is_data(entry::kind_of(step)) ? entry::address_of(step) >> page_shift : last_page;
             *next = Request::of(step, entry::address_of(step), position);
             next += std::exchange(last_page, page) != page ? 1 : 0;
         }
         scratch_.size = static_cast<U32>(next - scratch_.begin());
-        dtlb.run(scratch_, dtlb_load_misses_);
-        const Request* const end =
-            std::remove_if(dtlb_load_misses_.begin(), dtlb_load_misses_.end(),
-                           [](const Request& miss) { return miss.what.kind() != Request::Kind::load; });
+        dtlb.run(scratch_, dtlb_load_misses_, scratch_);
+        const Request* const end = std::remove_if(dtlb_load_misses_.begin(), dtlb_load_misses_.end(),
+                                                  [](const Request& miss) { return !reads(miss.what.kind()); });
         dtlb_load_misses_.size = static_cast<U32>(end - dtlb_load_misses_.begin());
     }
 
-    bool with_causes_;
     LowerLevel llc_;
     const Requests* l1_misses_ = nullptr;
     Requests l2_misses_;

@@ -3,44 +3,63 @@
 #include "config.hpp"
 #include "counts.hpp"
 
-#include <array>
-
 namespace countersign::sim {
 
+/// Some neighbouring bits of a word.
+struct Field {
+    unsigned shift;
+    unsigned bits;
+
+    [[nodiscard]] constexpr unsigned end() const { return shift + bits; }
+    [[nodiscard]] constexpr U64 max() const { return (U64{1} << bits) - 1; }
+    [[nodiscard]] constexpr U64 mask() const { return max() << shift; }
+    [[nodiscard]] constexpr U64 read(U64 word) const { return word >> shift & max(); }
+    [[nodiscard]] constexpr U64 holding(auto value) const { return static_cast<U64>(value) << shift; }
+};
+
+/// Whether the fields cover a word's lowest `bits`, and none overlaps another.
+constexpr bool divide(unsigned bits, auto... fields) {
+    return (fields.bits + ...) == bits && (fields.mask() | ...) == ~U64{0} >> (64 - bits);
+}
+
+/// What a step does at its address. `modify` loads and then stores; `prefetch_to_l2` passes L1 by.
+enum class Kind : U8 { prefetch, load, store, modify, fetch, flush, prefetch_to_l2 };
+constexpr bool is_data(Kind kind) { return kind >= Kind::load && kind <= Kind::modify; }
+constexpr bool reads(Kind kind) { return kind == Kind::load || kind == Kind::modify; }
+constexpr bool writes(Kind kind) { return kind == Kind::store || kind == Kind::modify; }
+constexpr bool skips_l1(Kind kind) { return kind >= Kind::flush; }
+
+/// A branch among the instructions that an entry retires. The model counts all sorts alike.
+enum class Branch : U8 { none, any, call, ret };
+
 /// One step of a program, as its address plus a constant, so that generated code makes it with one addition.
-///
-///     bits  0-46  address         bits 48-52  size - 1         bits 56-58  load, store, branch
-///     bit     47  is a fetch      bits 54-55  bypass, flush    bits 59-63  instructions retired
-///
-/// An entry that is neither a fetch, a load, a store nor a flush is a software prefetch.
 using Entry = U64;
 
 namespace entry {
-inline constexpr Entry address_mask = (Entry{1} << 47) - 1;
-inline constexpr Entry fetch = Entry{1} << 47;
-inline constexpr Entry bypass_l1 = Entry{1} << 54;
-inline constexpr Entry flush = Entry{1} << 55;
-inline constexpr Entry prefetch = 0;
-inline constexpr Entry load = Entry{1} << 56;
-inline constexpr Entry store = Entry{1} << 57;
-inline constexpr Entry branch = Entry{1} << 58;
-inline constexpr Entry instruction = Entry{1} << 59;
-inline constexpr unsigned max_instructions = 31;
-inline constexpr unsigned max_access_bytes = 32;
+inline constexpr Field address{0, 48};
+inline constexpr Field size_less_one{48, 6};
+inline constexpr Field kind{54, 3};
+inline constexpr Field branch{57, 2};
+inline constexpr Field instructions{59, 5};  ///< retired
+static_assert(divide(64, address, size_less_one, kind, branch, instructions));
+static_assert(static_cast<U64>(Kind::prefetch_to_l2) <= kind.max() && static_cast<U64>(Branch::ret) <= branch.max());
 
-constexpr Entry size(unsigned bytes) { return Entry{bytes - 1} << 48; }
+inline constexpr U32 max_access_bytes = size_less_one.max() + 1;
 
-constexpr U64 address_of(Entry entry) { return entry & address_mask; }
-constexpr U64 last_address_of(Entry entry) { return address_of(entry) + ((entry >> 48) & (max_access_bytes - 1)); }
+/// All but the address and the counts.
+constexpr Entry tag(Kind what, U32 bytes = 1) { return kind.holding(what) | size_less_one.holding(bytes - 1); }
+constexpr Kind kind_of(Entry step) { return static_cast<Kind>(kind.read(step)); }
+constexpr U64 address_of(Entry step) { return address.read(step); }
+constexpr U64 last_address_of(Entry step) { return address_of(step) + size_less_one.read(step); }
 }  // namespace entry
 
 /// Calls `add(counter, amount)` for the counts that an entry carries.
 template <class Add>
 void tally(Entry step, Add add) {
-    add(loads_counter, step / entry::load & 1);
-    add(stores_counter, step / entry::store & 1);
-    add(branches_counter, step / entry::branch & 1);
-    add(instructions_counter, step / entry::instruction);
+    add(loads_counter, U64{reads(entry::kind_of(step))});
+    add(stores_counter, U64{writes(entry::kind_of(step))});
+    add(branches_counter, U64{entry::branch.read(step) != 0});
+    add(instructions_counter, entry::instructions.read(step));
 }
 
 inline constexpr U32 max_trace_entries = 4096;
@@ -48,7 +67,7 @@ inline constexpr U32 max_trace_entries = 4096;
 /// Up to `max_trace_entries` steps of one thread.
 struct Trace {
     const Entry* entries;
-    const U64* sites;  ///< the instruction behind each entry; needed only for strides and attribution
+    const U64* sites;  ///< the instruction behind each entry; only if strides or an analysis need it
     U32 size;
 };
 
@@ -57,26 +76,24 @@ enum class Cause : U8 { conflict, capacity, cold };
 
 /// A line that one level asks of the next.
 struct Request {
-    enum class Kind : U8 { prefetch, load, store, fetch, flush };
-
     /// Its kind, its cause and whether it follows a stride, as one small number to index tables by.
     struct Class {
-        static constexpr unsigned count = 64;
+        static constexpr Field kind_field{0, entry::kind.bits};
+        static constexpr Field cause_field{kind_field.end(), 2};
+        static constexpr Field strided_field{cause_field.end(), 1};
+        static constexpr unsigned count = 1U << strided_field.end();
         U32 bits;
 
-        [[nodiscard]] constexpr Kind kind() const { return static_cast<Kind>(bits & 7); }
-        [[nodiscard]] constexpr bool is_data() const { return kind() == Kind::load || kind() == Kind::store; }
-        [[nodiscard]] constexpr Cause cause() const { return static_cast<Cause>(bits >> 3 & 3); }
-        [[nodiscard]] constexpr bool strided() const { return (bits & 32) != 0; }
-        void set(Cause cause) { bits = (bits & ~24U) | static_cast<U32>(cause) << 3; }
-        void set_strided(bool strided) { bits |= strided ? 32 : 0; }
+        [[nodiscard]] constexpr Kind kind() const { return static_cast<Kind>(kind_field.read(bits)); }
+        [[nodiscard]] constexpr bool is_data() const { return sim::is_data(kind()); }
+        [[nodiscard]] constexpr Cause cause() const { return static_cast<Cause>(cause_field.read(bits)); }
+        [[nodiscard]] constexpr bool strided() const { return strided_field.read(bits) != 0; }
+        void set(Cause cause) { bits = static_cast<U32>((bits & ~cause_field.mask()) | cause_field.holding(cause)); }
+        void set_strided(bool strided) { bits |= static_cast<U32>(strided_field.holding(strided)); }
     };
 
     static constexpr Request of(Entry step, U64 address, U32 position) {
-        // A digit for each mix of the flush, load and store bits. A read-modify-write misses as a load.
-        constexpr U32 kinds = 0x01020140;
-        const U32 kind = (kinds >> (step / entry::flush % 8 * 4) & 7) + (step / entry::fetch & 1) * 3;
-        return {address, position, {kind}};
+        return {address, position, {static_cast<U32>(Class::kind_field.holding(entry::kind_of(step)))}};
     }
 
     U64 address;

@@ -1,25 +1,24 @@
 // countersign's Valgrind tool: it records a program's accesses and runs them through the cache model.
 
-#include "process.hpp"
-#include "system.hpp"
 #include "tool/attribute/allocations.hpp"
-#include "tool/attribute/modules.hpp"
-#include "tool/pipeline/recorder.hpp"
+#include "tool/pipeline/sites.hpp"
+#include "tool/process/process.hpp"
 #include "tool/translate/instrument.hpp"
-#include "tool/valgrind/internals.hpp"
-
-#include <linux/fcntl.h>
 
 namespace countersign::sim {
+
+Analysis* start_attribution();
+
 namespace {
+
+constexpr std::array all_analyses{start_attribution};
 
 constinit const HChar* folder = "";
 
 Bool read_option(const HChar* option) {
-    constexpr const HChar* prefix = "--run-folder=";
-    if (VG_(strncmp)(option, prefix, VG_(strlen)(prefix)) != 0) return False;
-    folder = option + VG_(strlen)(prefix);
-    return True;
+    const HChar* const value = after_prefix(option, run_folder_option);
+    if (value != nullptr) folder = value;
+    return value != nullptr ? True : False;
 }
 
 void start() {
@@ -27,9 +26,9 @@ void start() {
     if (const int log = open_in_run_folder(log_file, O_WRONLY | O_CREAT | O_APPEND); log >= 0) redirect_log(log);
     restore_environment();
     add_shared(exchange().programs_started, 1);
-    start_simulation();
+    start_simulation(all_analyses);
     start_recorder();
-    if (trace_has_sites()) start_modules();
+    if (trace_sites() != Sites::none) start_sites();
     if (tracks_allocations()) start_allocations();
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "model/lru_cache.hpp"
-#include "model/stamped_causes.hpp"
+#include "stamped_causes.hpp"
+#include "vector_cache.hpp"
 
-#include <algorithm>
+#include <bit>
 #include <optional>
 
 namespace countersign::sim {
@@ -18,13 +18,14 @@ public:
             return shape.sets_are_power_of_two() && shape.sets >= 2 && shape.sets <= most_sets &&
                    shape.ways <= set_slots;
         };
-        return usual(code) && usual(data) && code.line_bytes == data.line_bytes && data.line_bytes >= 64;
+        return usual(code) && usual(data) && code.line_bytes == data.line_bytes &&
+               data.line_bytes >= entry::max_access_bytes;
     }
 
     /// `causes` may be null.
     HintedFirstLevel(Shape code, Shape data, CauseFinder* causes)
         : line_shift_{data.line_shift()},
-          out_of_reach_{entry::address_mask >> (line_shift_ + 31) << (line_shift_ + 31)},
+          out_of_reach_{entry::address.mask() & ~U64{0} << (line_shift_ + key_line.bits)},
           sides_{Side{0, data.sets - 1, data.ways}, Side{data.sets, code.sets - 1, code.ways}},
           slot_count_{(code.sets + data.sets) * set_slots} {
         Tables& tables = tables_[0];
@@ -69,6 +70,27 @@ private:
     /// The stamp of a slot that its set does not use. An empty one has 0.
     static constexpr Stamp no_way = 0xffff;
 
+    // A key, before it is mixed.
+    static constexpr Field key_line{0, 31};
+    static constexpr Field key_is_code{31, 1};
+    static_assert(divide(32, key_line, key_is_code));
+
+    // What an entry's kind comes to. Each lane sums the counts of a whole trace.
+    static constexpr Field lane_loads{0, 15};
+    static constexpr Field lane_stores{15, 15};
+    static constexpr Field lane_skips_l1{30, 1};
+    static_assert(divide(32, lane_loads, lane_stores, lane_skips_l1, key_is_code));
+    static_assert(max_trace_entries / lanes <= lane_loads.max() && entry::kind.max() < lanes);
+    static constexpr auto by_kind = [] {
+        std::array<U32, lanes> table{};
+        for (U32 lane = 0; lane < lanes; ++lane) {
+            const auto kind = static_cast<Kind>(lane);
+            table[lane] = lane_loads.holding(reads(kind)) | lane_stores.holding(writes(kind)) |
+                          lane_skips_l1.holding(skips_l1(kind)) | key_is_code.holding(kind == Kind::fetch);
+        }
+        return table;
+    }();
+
     struct Side {
         U32 first_set;
         U32 set_mask;
@@ -84,38 +106,47 @@ private:
     };
 
     /// One-to-one, and arrays that lie a large power of two apart get different hints.
-    static U32 key_of(U32 line, U32 code) { return (line | code << 31) ^ (line | code << 31) >> hint_bits; }
-    static U64 line_of(U32 key) { return (key ^ key >> hint_bits ^ key >> 2 * hint_bits) << 1 >> 1; }
+    static U32 key_of(U32 line, U32 code) {
+        const U32 plain = line | code << key_is_code.shift;
+        return plain ^ plain >> hint_bits;
+    }
+    static U64 line_of(U32 key) { return key_line.read(key ^ key >> hint_bits ^ key >> 2 * hint_bits); }
+    static U32 is_fetch(Entry step) { return entry::kind_of(step) == Kind::fetch ? 1 : 0; }
+    [[nodiscard]] bool has_no_key(Entry step) const {
+        return (step & out_of_reach_) != 0 || skips_l1(entry::kind_of(step));
+    }
 
     [[nodiscard]] U32 is_code(U32 slot) const { return slot / set_slots >= sides_[1].first_set ? 1 : 0; }
 
     /// Returns how many entries are within reach.
     U32 list_keys(Trace trace, U32* keys, Counts& counts) const {
-        const Entry unusual = out_of_reach_ | entry::flush | entry::bypass_l1;
-        Entry seen = list_plain_keys(trace, keys, counts);
+        const bool some_have_no_key = list_plain_keys(trace, keys, counts);
         U32 size = trace.size;
-        for (U32 position = 0; position < size && (seen & unusual) != 0; ++position) {
+        for (U32 position = 0; position < size && some_have_no_key; ++position) {
             const Entry step = trace.entries[position];
-            if ((step & unusual) != 0) keys[position] = no_key;
+            if (has_no_key(step)) keys[position] = no_key;
             // A prefetch of a wild pointer, which is common, is no reason to leave this path for good.
-            if ((step & out_of_reach_) != 0 && (step & (entry::fetch | entry::load | entry::store)) != 0)
-                size = position;
+            if ((step & out_of_reach_) != 0 && (is_fetch(step) != 0 || is_data(entry::kind_of(step)))) size = position;
         }
         std::fill_n(keys + size, lanes, no_key);
         return size;
     }
 
-    /// Tallies the whole trace, too. Returns all the bits that it saw in the entries' upper halves.
-    [[COUNTERSIGN_AVX2, gnu::noinline]] Entry list_plain_keys(Trace trace, U32* keys, Counts& counts) const {
-        // For each mix of the load, store and branch bits, three counts of 10 bits.
-        static_assert(max_trace_entries / lanes < 1024);
-        const __m256i spread = _mm256_setr_epi32(0, 1, 0x400, 0x401, 0x100000, 0x100001, 0x100400, 0x100401);
+    /// A field of the upper halves of some entries.
+    [[COUNTERSIGN_AVX2, gnu::always_inline]] static Words read(Field field, Words high) {
+        return high >> (field.shift - 32) & static_cast<U32>(field.max());
+    }
+
+    /// Tallies the whole trace, too. Returns whether any entry should have had no key.
+    [[COUNTERSIGN_AVX2, gnu::noinline]] bool list_plain_keys(Trace trace, U32* keys, Counts& counts) const {
         const Words offset_mask = Words{} + ((1U << line_shift_) - 1);
         const Words low_shift = Words{} + line_shift_;
         const Words high_shift = 32 - low_shift;
-        Words kinds{};
+        Words accesses{};
+        Words branches{};
         Words instructions{};
-        Words seen{};
+        Words seen_high{};
+        Words seen_kinds{};
         std::array<Entry, lanes> last{};
         const U32 whole = trace.size / lanes * lanes;
         for (U32 i = 0; i < lanes; ++i) last[i] = whole + i < trace.size ? trace.entries[whole + i] : 0;
@@ -125,28 +156,32 @@ private:
                 reinterpret_cast<const float*>(position < whole ? trace.entries + position : last.data());
             const __m256 even = _mm256_loadu2_m128(pairs + 8, pairs);
             const __m256 odd = _mm256_loadu2_m128(pairs + 12, pairs + 4);
-            const auto low = Words(_mm256_shuffle_ps(even, odd, 0x88));
-            const auto high = Words(_mm256_shuffle_ps(even, odd, 0xdd));
-            seen |= high;
-            kinds += Words(_mm256_permutevar8x32_epi32(spread, __m256i(high >> 24)));
-            instructions += high >> 27;
+            const auto low = Words(_mm256_shuffle_ps(even, odd, _MM_SHUFFLE(2, 0, 2, 0)));
+            const auto high = Words(_mm256_shuffle_ps(even, odd, _MM_SHUFFLE(3, 1, 3, 1)));
+            const auto kinds =
+                Words(_mm256_permutevar8x32_epi32(load_lanes(&by_kind), __m256i(read(entry::kind, high))));
+            seen_high |= high;
+            seen_kinds |= kinds;
+            accesses += kinds;
+            branches += Words(_mm256_min_epu32(__m256i(read(entry::branch, high)), in_all_lanes(1)));
+            instructions += read(entry::instructions, high);
             const Words line = Words(_mm256_srlv_epi32(__m256i(low), __m256i(low_shift))) |
                                Words(_mm256_sllv_epi32(__m256i(high), __m256i(high_shift))) |
-                               (high << 16 & 0x80000000U);
-            const Words last_offset = (low & offset_mask) + (high >> 16 & (entry::max_access_bytes - 1));
+                               (kinds & static_cast<U32>(key_is_code.mask()));
+            const Words last_offset = (low & offset_mask) + read(entry::size_less_one, high);
             const auto straddles = Words(_mm256_cmpgt_epi32(__m256i(last_offset), __m256i(offset_mask)));
             const Words upper = line >> hint_bits;
             store_lanes(keys + position, __m256i((line ^ upper) | straddles | Words(upper == 0)));
         }
-        U32 all_seen = 0;
+        U64 unusual = 0;
         for (U32 lane = 0; lane < lanes; ++lane) {
-            counts[loads_counter] += kinds[lane] & 1023;
-            counts[stores_counter] += kinds[lane] >> 10 & 1023;
-            counts[branches_counter] += kinds[lane] >> 20;
+            counts[loads_counter] += lane_loads.read(accesses[lane]);
+            counts[stores_counter] += lane_stores.read(accesses[lane]);
+            counts[branches_counter] += branches[lane];
             counts[instructions_counter] += instructions[lane];
-            all_seen |= seen[lane];
+            unusual |= (Entry{seen_high[lane]} << 32 & out_of_reach_) | lane_skips_l1.read(seen_kinds[lane]);
         }
-        return Entry{all_seen} << 32;
+        return unusual != 0;
     }
 
     /// The keys end with `no_key`, so the loop over hits needs no other test.
@@ -191,8 +226,8 @@ private:
     template <bool WithCauses>
     [[COUNTERSIGN_AVX2, gnu::noinline]] Request* take_unusual(Entry step, U32 position, Stamp now, Request* missed) {
         const U64 address = entry::address_of(step);
-        if ((step & (out_of_reach_ | entry::flush | entry::bypass_l1)) != 0) [[unlikely]] {
-            if ((step & (out_of_reach_ | entry::flush)) == entry::flush)
+        if (has_no_key(step)) [[unlikely]] {
+            if ((step & out_of_reach_) == 0 && entry::kind_of(step) == Kind::flush)
                 evict(static_cast<U32>(address >> line_shift_));
             *missed = Request::of(step, address, position);
             return missed + 1;
@@ -200,7 +235,7 @@ private:
         Tables& tables = tables_[0];
         const unsigned shift = line_shift_;
         const auto take = [&](U64 part, Stamp stamp) __attribute__((always_inline, target("avx2,bmi,bmi2"))) {
-            const U32 key = key_of(static_cast<U32>(part >> shift), step / entry::fetch & 1);
+            const U32 key = key_of(static_cast<U32>(part >> shift), is_fetch(step));
             if (const U32 slot = tables.hints[key % hint_count] ^ key; slot < hint_count && key >= hint_count) {
                 tables.stamps[slot] = stamp;
                 return;
@@ -218,7 +253,7 @@ private:
     template <bool WithCauses>
     [[COUNTERSIGN_AVX2, gnu::always_inline]] Request* search(Tables& tables, Entry step, U64 address, U32 key,
                                                              U32 position, Stamp now, Request* missed) {
-        const U32 code = step / entry::fetch & 1;
+        const U32 code = is_fetch(step);
         const U64 set = first_slot(static_cast<U32>(address >> line_shift_), code);
         const __m256i wanted = in_all_lanes(key);
         const __m256i first_half = _mm256_cmpeq_epi32(load_lanes(&tables.keys[set]), wanted);

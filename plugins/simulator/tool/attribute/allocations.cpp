@@ -1,7 +1,6 @@
 #include "allocations.hpp"
 
-#include "modules.hpp"
-#include "tool/pipeline/recorder.hpp"
+#include "tool/pipeline/sites.hpp"
 
 #include <linux/mman.h>
 
@@ -29,12 +28,6 @@ constexpr std::array<NamedAllocator, 4> operator_prefixes{{{"_Znwm", Allocator::
                                                            {"_Znam", Allocator::malloc},
                                                            {"_ZdlPv", Allocator::free},
                                                            {"_ZdaPv", Allocator::free}}};
-
-struct Frame {
-    U64 sp;  // the caller's, before the call
-    U64 return_address;
-};
-constexpr U64 ring_frames = 1024;
 
 struct ThreadCalls {
     std::array<Frame, ring_frames> ring;
@@ -96,38 +89,6 @@ void remove_block(U64 start) {
     if (start != 0) record({.kind = ObjectChange::Kind::remove_block, .start = start});
 }
 
-void on_allocator_entry(U64 which) {
-    Guest& guest = running_guest();
-    const VexGuestAMD64State& registers = guest.registers;
-    if (registers.guest_RSP < guest.awaited_sp) return;  // one allocator has called another
-    const auto kind = static_cast<Allocator>(which);
-    if (kind == Allocator::free) return remove_block(registers.guest_RDI);
-    ThreadCalls& calls = *pointer_to<ThreadCalls>(guest.calls);
-    calls.kind = kind;
-    calls.pointer = registers.guest_RDI;
-    calls.size = kind == Allocator::malloc           ? registers.guest_RDI
-                 : kind == Allocator::calloc         ? registers.guest_RDI * registers.guest_RSI
-                 : kind == Allocator::posix_memalign ? registers.guest_RDX
-                                                     : registers.guest_RSI;
-    calls.object = object_allocated_by(calls, guest.call_top, registers.guest_RSP);
-    guest.awaited_sp = registers.guest_RSP + sizeof(U64);
-}
-
-void on_allocator_return(U64 /*unused*/) {
-    Guest& guest = running_guest();
-    guest.awaited_sp = 0;
-    const ThreadCalls& calls = *pointer_to<ThreadCalls>(guest.calls);
-    U64 block = guest.registers.guest_RAX;
-    if (calls.kind == Allocator::posix_memalign) {
-        const bool stored = static_cast<U32>(block) == 0 &&
-                            VG_(am_is_valid_for_client)(calls.pointer, sizeof(U64), VKI_PROT_READ) != False;
-        block = stored ? *pointer_to<U64>(calls.pointer) : 0;
-    }
-    if (calls.kind == Allocator::realloc && (block != 0 || calls.size == 0)) remove_block(calls.pointer);
-    if (block != 0)
-        record({.kind = ObjectChange::Kind::add_block, .start = block, .size = calls.size, .object = calls.object});
-}
-
 constexpr PtrdiffT shadow_offset(std::size_t guest_offset) {
     return static_cast<PtrdiffT>(guest_offset - offsetof(Guest, cursor));
 }
@@ -148,7 +109,11 @@ void set_range(U64 start, U64 size, ObjectId object) {
 
 }  // namespace
 
-void start_allocations() { allocations = create<Allocations>(); }
+void start_allocations() {
+    allocations = create<Allocations>();
+    VG_(track_new_mem_startup)(note_mapped_file);
+    VG_(track_new_mem_mmap)(note_mapped_file);
+}
 
 void begin_thread_allocations(ThreadId thread) {
     ThreadCalls*& calls = allocations->threads[thread];
@@ -171,17 +136,19 @@ void note_function(const char* name, U64 address) {
         if (*name == *known && VG_(strcmp)(name, known) == 0) allocations->functions[address] = kind;
     if (name[0] != '_' || name[1] != 'Z' || (name[2] != 'n' && name[2] != 'd')) return;
     for (const auto& [prefix, kind] : operator_prefixes) {
-        const SizeT length = VG_(strlen)(prefix);
-        if (VG_(strncmp)(name, prefix, length) != 0) continue;
+        const char* const rest = after_prefix(name, prefix);
+        if (rest == nullptr) continue;
         // Placement forms allocate nothing, and a split-off `.cold` part is no entry point.
-        const char* const rest = name + length;
         const bool standard =
             *rest == '\0' || *rest == 'm' || VG_(strncmp)(rest, "St", 2) == 0 || VG_(strncmp)(rest, "RKSt", 4) == 0;
         if (standard && VG_(strchr)(rest, '.') == nullptr) allocations->functions[address] = kind;
     }
 }
 
-bool is_allocator(U64 address) { return allocations->functions.find(address) != nullptr; }
+U64 allocator_at(U64 address) {
+    const Allocator* kind = allocations != nullptr ? allocations->functions.find(address) : nullptr;
+    return kind != nullptr ? static_cast<U64>(*kind) : 0;
+}
 
 void note_mapping_call(ThreadId thread, UInt number, const UWord* arguments, U64 result) {
     if (number != SYS_mmap && number != SYS_mremap && number != SYS_munmap) return;
@@ -198,27 +165,36 @@ void note_mapping_call(ThreadId thread, UInt number, const UWord* arguments, U64
     set_range(result, arguments[number == SYS_mmap ? 1 : 2], object);
 }
 
-void follow_calls(Simplifier& out, const Instruction& instruction, U64 next_address) {
-    const bool call = instruction.is_call();
-    if (!call && !instruction.is_return()) return;
-    IRExpr* top = out.plus(out.get(offsetof(Guest, call_top)), call ? sizeof(Frame) : -sizeof(Frame));
-    out.put(offsetof(Guest, call_top), top);
-    if (!call) return;
-    IRExpr* frame = out.apply(Iop_Add64, out.apply(Iop_And64, top, IrWriter::constant(sizeof(ThreadCalls::ring) - 1)),
-                              out.get(offsetof(Guest, calls)));
-    out.store(frame, out.get(offsetof(VexGuestAMD64State, guest_RSP)));
-    out.store(out.plus(frame, offsetof(Frame, return_address)), IrWriter::constant(next_address));
+void on_allocator_entry(U64 which) {
+    Guest& guest = running_guest();
+    const U64 sp = arch::sp_of(guest.registers);
+    const auto [first, second, third] = arch::arguments_of(guest.registers);
+    if (sp < guest.awaited_sp) return;  // one allocator has called another
+    const auto kind = static_cast<Allocator>(which);
+    if (kind == Allocator::free) return remove_block(first);
+    ThreadCalls& calls = *pointer_to<ThreadCalls>(guest.calls);
+    calls.kind = kind;
+    calls.pointer = first;
+    calls.size = kind == Allocator::malloc           ? first
+                 : kind == Allocator::calloc         ? first * second
+                 : kind == Allocator::posix_memalign ? third
+                                                     : second;
+    calls.object = object_allocated_by(calls, guest.call_top, sp);
+    guest.awaited_sp = sp + arch::call_bytes;
 }
 
-void watch_allocator_entry(IrWriter& out, U64 start) {
-    if (const Allocator* kind = allocations->functions.find(start))
-        out.call(on_allocator_entry, static_cast<U64>(*kind));
-}
-
-void watch_allocator_return(IrWriter& out) {
-    IRExpr* sp = out.get(offsetof(VexGuestAMD64State, guest_RSP));
-    IRExpr* awaited = out.get(offsetof(Guest, awaited_sp));
-    out.call(on_allocator_return, 0, out.value(IRExpr_Binop(Iop_CmpEQ64, sp, awaited), Ity_I1));
+void on_allocator_return(U64 /*unused*/) {
+    Guest& guest = running_guest();
+    guest.awaited_sp = 0;
+    const ThreadCalls& calls = *pointer_to<ThreadCalls>(guest.calls);
+    U64 block = arch::result_of(guest.registers);
+    if (calls.kind == Allocator::posix_memalign) {
+        const bool stored = static_cast<U32>(block) == 0 && is_readable(calls.pointer, sizeof(U64));
+        block = stored ? *pointer_to<U64>(calls.pointer) : 0;
+    }
+    if (calls.kind == Allocator::realloc && (block != 0 || calls.size == 0)) remove_block(calls.pointer);
+    if (block != 0)
+        record({.kind = ObjectChange::Kind::add_block, .start = block, .size = calls.size, .object = calls.object});
 }
 
 std::span<const Place> call_stack_of(ObjectId object) {

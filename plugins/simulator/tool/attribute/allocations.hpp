@@ -1,14 +1,12 @@
 #pragma once
 
-// Watches the program's own allocator, which stays in place, so that heap blocks lie where they would without us.
-// Call stacks come from a record of calls kept by generated code: that needs no unwind data and no exact registers.
+// Which data object each access belongs to. The program's threads watch its files (variables.cpp), its mappings and its
+// own allocator, which stays in place so that heap blocks lie where they would without us. They record each change in
+// the trace. The analysis in attribution.cpp replays those changes on an ObjectMap, and counts by site and object.
+// Call stacks come from a ring of calls kept by generated code: that needs no unwind data and no exact registers.
 
 #include "object_map.hpp"
-#include "tool/arch/instruction.hpp"
-#include "tool/system.hpp"
-#include "tool/translate/simplifier.hpp"
-
-#include <span>
+#include "tool/pipeline/recorder.hpp"
 
 namespace countersign::sim {
 
@@ -18,16 +16,23 @@ void start_allocations();
 void begin_thread_allocations(ThreadId thread);
 void end_thread_allocations(ThreadId thread);
 
+/// Learns a file's variables and allocators as its code is mapped.
+void note_mapped_file(Addr start, SizeT length, Bool readable, Bool writable, Bool executable, ULong debug);
 /// Remembers the function if it is an allocator.
 void note_function(const char* name, U64 address);
-bool is_allocator(U64 address);
+/// What sort of allocator begins at this address, or 0 for none.
+U64 allocator_at(U64 address);
 /// Follows a successful `mmap`, `mremap` or `munmap`, and ignores other system calls.
 void note_mapping_call(ThreadId thread, UInt number, const UWord* arguments, U64 result);
 
-// These add to a block: before each instruction, at its start, and at its end if that is a return.
-void follow_calls(Simplifier& out, const Instruction& instruction, U64 next_address);
-void watch_allocator_entry(IrWriter& out, U64 start);
-void watch_allocator_return(IrWriter& out);
+// For generated code, which keeps a ring of these at Guest::calls.
+struct Frame {
+    U64 sp;  // the caller's, before the call
+    U64 return_address;
+};
+inline constexpr U64 ring_frames = 1024;
+void on_allocator_entry(U64 which);
+void on_allocator_return(U64 unused);
 
 /// The return addresses of a heap object's allocation, innermost first.
 std::span<const Place> call_stack_of(ObjectId object);

@@ -1,9 +1,7 @@
-#include "attribution.hpp"
+// The analysis behind `record`: counts by instruction and data object.
 
 #include "allocations.hpp"
-#include "modules.hpp"
-
-#include <linux/fcntl.h>
+#include "tool/pipeline/sites.hpp"
 
 namespace countersign::sim {
 namespace {
@@ -94,57 +92,10 @@ private:
     U32 count_ = 0;
 };
 
-struct Attribution {
-    CounterMask counters = exchange().attributed;
-    bool has_code_sites = attributes_code();
-    ObjectMap objects;
-    Rows* rows = create<Rows>(counters);
-    /// By level and Request::Class.
-    std::array<std::array<std::array<U8, 3>, Request::Class::count>, all_levels.size()> miss_columns{};
-
-    std::array<U32, max_trace_entries> row_at{};
-};
-constinit Attribution* attribution = nullptr;
-
-/// Finds the row of each position that will be counted, with the objects as they were at that point.
-void find_rows(const Hierarchy& hierarchy, Trace trace, std::span<const ObjectChange> changes) {
-    Attribution& self = *attribution;
-    auto change = changes.begin();
-    Rows& rows = *self.rows;
-    const auto find_row = [&](U32 position) __attribute__((always_inline)) {
-        for (; change != changes.end() && change->position <= position; ++change) self.objects.apply(*change);
-        const Entry step = trace.entries[position];
-        const U64 address = entry::address_of(step);
-        const ObjectId object =
-            (step & (entry::load | entry::store)) != 0 ? self.objects.object_at(address) : unknown_object;
-        const auto site = static_cast<U32>(trace.sites[position]);
-        self.row_at[position] = rows.row_of(site, object, address);
-        return site;
-    };
-    const bool wants_every_entry = (self.counters & counters_of_every_entry) != 0;
-    const Request* walk = hierarchy.dtlb_load_misses().begin();
-    U32 position = 0;
-    const auto find_others_before = [&](U32 end) __attribute__((noinline)) {
-        for (; wants_every_entry && position < end; ++position) find_row(position);
-        for (; !wants_every_entry && walk != hierarchy.dtlb_load_misses().end() && walk->position < end; ++walk)
-            find_row(walk->position);
-    };
-    const bool has_others = wants_every_entry || hierarchy.dtlb_load_misses().size != 0;
-    for (const Request& miss : hierarchy.misses(Level::l1)) {
-        if (has_others) find_others_before(miss.position + 1);
-        if (!miss.what.is_data() && !self.has_code_sites) {
-            self.row_at[miss.position] = Rows::spare_row;
-            continue;
-        }
-        const U32 site = find_row(miss.position);
-        if (miss.what.is_data()) rows.strides_of(site).add(miss.address);
-    }
-    find_others_before(trace.size);
-    for (; change != changes.end(); ++change) self.objects.apply(*change);
-}
-
 class ProfileWriter {
 public:
+    explicit ProfileWriter(const ObjectMap& objects) : objects_{objects} {}
+
     void add_modules() {
         for (const char* path : module_paths()) {
             const SizeT length = VG_(strlen)(path);
@@ -155,12 +106,12 @@ public:
         }
     }
 
-    void add_row(U32 site, ObjectId object, U64 first_address, std::span<const U64> counts) {
+    void add_row(U32 site, U64 stride, ObjectId object, U64 first_address, std::span<const U64> counts) {
         const U64 number_plus_one = object == unknown_object ? 0 : declare(object, first_address);
         begin(ProfileRecord::row, 3 + counts.size());
         words_.push(place_of_site(site));
         words_.push(number_plus_one);
-        words_.push(attribution->rows->strides_of(site).winner());
+        words_.push(stride);
         for (const U64 count : counts) words_.push(count);
     }
 
@@ -196,71 +147,116 @@ private:
             for (const Place place : call_stack_of(object)) words_.push(place);
         } else if ((object & global_bit) != 0) {
             begin(ProfileRecord::global, 1);
-            words_.push(attribution->objects.place_of_global(object) + offset);
+            words_.push(objects_.place_of_global(object) + offset);
         } else {
             begin(ProfileRecord::stack, 0);
         }
         return number_plus_one = ++object_count_;
     }
 
+    const ObjectMap& objects_;
     List<U64> words_;
     HashMap<U64> declared_;
     U64 object_count_ = 0;
 };
 
-}  // namespace
-
-bool attributes_code() {
-    CounterMask code = counters_of_every_entry;
-    for (const Level level : all_levels) code |= bit_of(miss_counter(level, MissCount::fetch));
-    return (exchange().attributed & code) != 0;
-}
-
-void start_attribution(const Hierarchy& hierarchy) {
-    attribution = create<Attribution>();
-    const Rows& rows = *attribution->rows;
-    for (const Level level : all_levels) {
-        for (U32 bits = 0; bits < Request::Class::count; ++bits) {
-            auto& columns = attribution->miss_columns[static_cast<unsigned>(level)][bits];
-            columns.fill(static_cast<U8>(rows.spare_column()));
-            U8* next = columns.data();
-            hierarchy.for_each_counter(level, {bits},
-                                       [&](Counter counter) { *next++ = static_cast<U8>(rows.column_of(counter)); });
+class Attribution final : public Analysis {
+public:
+    Attribution() {
+        for (const Level level : all_levels) {
+            for (U32 bits = 0; bits < Request::Class::count; ++bits) {
+                auto& columns = miss_columns_[static_cast<unsigned>(level)][bits];
+                columns.fill(static_cast<U8>(rows_->spare_column()));
+                U8* next = columns.data();
+                for_each_counter(level, {bits}, exchange().model.find_causes,
+                                 [&](Counter counter) { *next++ = static_cast<U8>(rows_->column_of(counter)); });
+            }
+            has_code_sites_ |= (counters_ & bit_of(miss_counter(level, MissCount::fetch))) != 0;
         }
     }
-}
 
-void attribute(const Hierarchy& hierarchy, Trace trace, std::span<const ObjectChange> changes) {
-    find_rows(hierarchy, trace, changes);
-    Rows& rows = *attribution->rows;
-    const auto& row_at = attribution->row_at;
-    for (const Level level : all_levels) {
-        const auto& columns_by_class = attribution->miss_columns[static_cast<unsigned>(level)];
-        hierarchy.for_each_miss(level, [&](const Request& miss, U32 amount) {
-            U64* const cells = rows.cells_of(row_at[miss.position]);
-            const auto [first, second, third] = columns_by_class[miss.what.bits];
-            cells[first] += amount;
-            cells[second] += amount;
-            cells[third] += amount;
-        });
+    [[nodiscard]] Sites needed_sites() const override { return has_code_sites_ ? Sites::of_all : Sites::of_data; }
+
+    void take(Trace trace, const Hierarchy& model, std::span<const ObjectChange> changes) override {
+        find_rows(trace, model, changes);
+        const Rows& rows = *rows_;
+        for (const Level level : all_levels) {
+            const auto& columns_by_class = miss_columns_[static_cast<unsigned>(level)];
+            model.for_each_miss(level, [&](const Request& miss, U32 amount) {
+                U64* const cells = rows.cells_of(row_at_[miss.position]);
+                const auto [first, second, third] = columns_by_class[miss.what.bits];
+                cells[first] += amount;
+                cells[second] += amount;
+                cells[third] += amount;
+            });
+        }
+        for (const Request& miss : model.dtlb_load_misses())
+            ++rows.cells_of(row_at_[miss.position])[rows.column_of(dtlb_load_misses_counter)];
+        if ((counters_ & counters_of_every_entry) == 0) return;
+        for (U32 position = 0; position < trace.size; ++position) {
+            U64* const cells = rows.cells_of(row_at_[position]);
+            tally(trace.entries[position],
+                  [&](Counter counter, U64 amount) { cells[rows.column_of(counter)] += amount; });
+        }
     }
-    for (const Request& miss : hierarchy.dtlb_load_misses())
-        ++rows.cells_of(row_at[miss.position])[rows.column_of(dtlb_load_misses_counter)];
-    if ((attribution->counters & counters_of_every_entry) == 0) return;
-    for (U32 position = 0; position < trace.size; ++position) {
-        U64* const cells = rows.cells_of(row_at[position]);
-        tally(trace.entries[position], [&](Counter counter, U64 amount) { cells[rows.column_of(counter)] += amount; });
+
+    void save() override {
+        ProfileWriter writer{objects_};
+        writer.add_modules();
+        rows_->for_each(
+            [&](U32 site, const auto&... rest) { writer.add_row(site, rows_->strides_of(site).winner(), rest...); });
+        writer.save();
     }
-}
 
-void save_profile() {
-    ProfileWriter writer;
-    writer.add_modules();
-    attribution->rows->for_each([&](const auto&... row) { writer.add_row(row...); });
-    writer.save();
-    forget_attributed_counts();
-}
+    void forget() override { destroy(std::exchange(rows_, create<Rows>(counters_))); }
 
-void forget_attributed_counts() { destroy(std::exchange(attribution->rows, create<Rows>(attribution->counters))); }
+private:
+    /// Finds the row of each position that will be counted, with the objects as they were at that point.
+    void find_rows(Trace trace, const Hierarchy& model, std::span<const ObjectChange> changes) {
+        auto change = changes.begin();
+        Rows& rows = *rows_;
+        const auto find_row = [&](U32 position) __attribute__((always_inline)) {
+            for (; change != changes.end() && change->position <= position; ++change) objects_.apply(*change);
+            const Entry step = trace.entries[position];
+            const U64 address = entry::address_of(step);
+            const ObjectId object = is_data(entry::kind_of(step)) ? objects_.object_at(address) : unknown_object;
+            const auto site = static_cast<U32>(trace.sites[position]);
+            row_at_[position] = rows.row_of(site, object, address);
+            return site;
+        };
+        const bool wants_every_entry = (counters_ & counters_of_every_entry) != 0;
+        const Request* walk = model.dtlb_load_misses().begin();
+        U32 position = 0;
+        const auto find_others_before = [&](U32 end) __attribute__((noinline)) {
+            for (; wants_every_entry && position < end; ++position) find_row(position);
+            for (; !wants_every_entry && walk != model.dtlb_load_misses().end() && walk->position < end; ++walk)
+                find_row(walk->position);
+        };
+        const bool has_others = wants_every_entry || model.dtlb_load_misses().size != 0;
+        for (const Request& miss : model.misses(Level::l1)) {
+            if (has_others) find_others_before(miss.position + 1);
+            if (!miss.what.is_data() && !has_code_sites_) {
+                row_at_[miss.position] = Rows::spare_row;
+                continue;
+            }
+            const U32 site = find_row(miss.position);
+            if (miss.what.is_data()) rows.strides_of(site).add(miss.address);
+        }
+        find_others_before(trace.size);
+        for (; change != changes.end(); ++change) objects_.apply(*change);
+    }
+
+    CounterMask counters_ = exchange().attributed;
+    bool has_code_sites_ = (counters_ & counters_of_every_entry) != 0;
+    ObjectMap objects_;
+    Rows* rows_ = create<Rows>(counters_);
+    /// By level and Request::Class.
+    std::array<std::array<std::array<U8, 3>, Request::Class::count>, all_levels.size()> miss_columns_{};
+    std::array<U32, max_trace_entries> row_at_{};
+};
+
+}  // namespace
+
+Analysis* start_attribution() { return exchange().attributed != 0 ? create<Attribution>() : nullptr; }
 
 }  // namespace countersign::sim

@@ -61,13 +61,13 @@ void ObjectMap::set_range(Range range) {
     std::size_t end = first;
     while (end < ranges_.size() && ranges_[end].start < range.end) ++end;
 
-    std::array<Range, 3> pieces{};
+    std::array<Range, 3> parts{};
     std::size_t count = 0;
-    if (first < end && ranges_[first].start < range.start) (pieces[count++] = ranges_[first]).end = range.start;
-    if (range.object != unknown_object || range.segment != nullptr) pieces[count++] = range;
-    if (first < end && ranges_[end - 1].end > range.end) (pieces[count++] = ranges_[end - 1]).start = range.end;
+    if (first < end && ranges_[first].start < range.start) (parts[count++] = ranges_[first]).end = range.start;
+    if (range.object != unknown_object || range.segment != nullptr) parts[count++] = range;
+    if (first < end && ranges_[end - 1].end > range.end) (parts[count++] = ranges_[end - 1]).start = range.end;
     ranges_.splice(first, end - first, count);
-    std::copy_n(pieces.begin(), count, ranges_.begin() + first);
+    std::copy_n(parts.begin(), count, ranges_.begin() + first);
     const U64 first_page = range.start >> page_shift;
     const U64 end_page = ((range.end - 1) >> page_shift) + 1;
     if (end_page - first_page >= recent_count) return recent_.fill({});

@@ -1,14 +1,12 @@
 #pragma once
 
-#include "exchange.hpp"
+#include "tool/pipeline/analysis.hpp"
 
 #include <algorithm>
 
 namespace countersign::sim {
 
-/// A data object: `unknown_object`, `stack_object`, or a number with one of the two bits below.
-using ObjectId = U32;
-inline constexpr ObjectId unknown_object = 0;
+// An ObjectId is `unknown_object`, `stack_object`, or a number with one of the two bits below.
 inline constexpr ObjectId stack_object = 1;
 inline constexpr ObjectId heap_bit = 1U << 29;    ///< with the number of the call stack that allocated it
 inline constexpr ObjectId global_bit = 1U << 30;  ///< with the number of its Place
@@ -27,17 +25,6 @@ struct Segment {
     Place first_place;
     const List<Symbol>* variables;  ///< of the whole file, by address
     bool has_all_symbols;
-};
-
-struct ObjectChange {
-    enum class Kind : U8 { add_block, remove_block, set_range };
-
-    Kind kind;
-    U64 start;
-    U64 size = 0;
-    ObjectId object = unknown_object;
-    U32 position = 0;  ///< in the trace: it applies from this entry on
-    const Segment* segment = nullptr;
 };
 
 /// Which object each address belongs to. Small heap blocks are painted into a table per page, so that the many

@@ -14,14 +14,14 @@ public:
         if (--batches_to_review_ == 0) review();
         return second_core_;
     }
-    void stay_home(U32 batches) {
+    void stay_on_one_core(U32 batches) {
         second_core_ = false;
         batches_to_review_ = batches;
     }
     void forget_thread() { thread_started_ = false; }
     /// For longer each time, since one sign may be chance.
     void back_off() {
-        stay_home(back_off_batches_);
+        stay_on_one_core(back_off_batches_);
         back_off_batches_ = std::min(2 * back_off_batches_, 64 * window_batches);
     }
 
@@ -42,7 +42,7 @@ private:
 struct Pipeline {
     Ring ring;
     Placement placement;
-    TraceBuffers buffers{trace_has_sites()};
+    TraceBuffers buffers{trace_sites() != Sites::none};
     Entry* recording = buffers.home();
     std::array<U32, TraceBuffers::shared_count> batches_at_end{};
     BatchChanges local_changes{};
@@ -84,8 +84,6 @@ void Placement::review() {
 
 }  // namespace
 
-bool trace_has_sites() { return exchange().attributed != 0 || exchange().model.find_strides; }
-
 Entry* start_pipeline() {
     pipeline = new (map_zeroed(sizeof(Pipeline))) Pipeline;
     return pipeline->recording;
@@ -125,7 +123,7 @@ Entry* submit(ThreadModel& thread, U64 entries, const List<ObjectChange>& change
 
 void wait_for_model() {
     // A program that asks for its counts often would spend its time waiting for the other core.
-    pipeline->placement.stay_home(256);
+    pipeline->placement.stay_on_one_core(256);
     pipeline->wait_until_done(pipeline->ring.written());
 }
 

@@ -1,14 +1,15 @@
 #pragma once
 
-// Takes traces to the model, which runs on a second core while one is free and otherwise in the caller. The order is
-// the same either way, and so are the counts.
+// From generated code to counts. The recorder owns the buffer that generated code appends to, and submits it here every
+// few thousand entries. It is cut into batches, which go through the model and then each analysis (simulation.hpp):
+// on a second core while one is free (ring.hpp), and otherwise in the caller. The order is the same either way, and so
+// are the counts.
 
 #include "simulation.hpp"
 #include "trace_buffers.hpp"
 
 namespace countersign::sim {
 
-bool trace_has_sites();
 /// Returns where to record the first trace.
 Entry* start_pipeline();
 /// Takes a trace recorded at the place last returned, and returns where to record the next.

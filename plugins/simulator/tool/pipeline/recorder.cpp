@@ -1,7 +1,6 @@
 #include "recorder.hpp"
 
-#include "tool/attribute/modules.hpp"
-#include "tool/system.hpp"
+#include "sites.hpp"
 
 #include <algorithm>
 
@@ -61,7 +60,8 @@ void drop(Thread& thread) {
 
 void start_recorder() { recorder = create<Recorder>(); }
 
-void enter_generated_code(ThreadId thread, Guest& guest) {
+void enter_generated_code(ThreadId thread, arch::Registers& registers) {
+    auto& guest = reinterpret_cast<Guest&>(registers);
     // A thread that keeps leaving generated code, say for system calls, never reaches the end of a slice.
     if (thread != recorder->owner || recorder->size() >= batch_entries) submit_buffer();
     recorder->owner = thread;
@@ -98,8 +98,8 @@ void record_fetches(U64 start, U64 length) {
     const U64 line_bytes = exchange().model.l1i.line_bytes;
     const U64 end = start + std::min(length, unchecked_code_bytes);
     for (U64 line = start / line_bytes * line_bytes; line < end; line += line_bytes) {
-        if (trace_has_sites()) recorder->end[TraceBuffers::site_offset] = site_at(std::max(line, start));
-        *recorder->end++ = entry::fetch | entry::address_of(line);
+        if (trace_sites() != Sites::none) recorder->end[TraceBuffers::site_offset] = site_at(std::max(line, start));
+        *recorder->end++ = entry::tag(Kind::fetch) | entry::address_of(line);
     }
 }
 

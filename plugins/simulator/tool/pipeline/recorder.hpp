@@ -3,17 +3,21 @@
 // The buffer that generated code appends to, and the threads that take turns at it.
 
 #include "pipeline.hpp"
-#include "tool/arch/guest.hpp"
+#include "tool/valgrind/valgrind.hpp"
 
 namespace countersign::sim {
 
-void start_recorder();
+/// A thread's registers, followed by the shadow area that Valgrind leaves to the tool. Generated code reaches all of
+/// it through one host register.
+struct Guest {
+    arch::Registers registers;
+    Entry* cursor;   ///< where the next trace entry goes
+    U64 calls;       ///< address of the thread's ring of recent calls
+    U64 call_top;    ///< byte offset of its latest frame, before wrapping
+    U64 awaited_sp;  ///< the stack pointer that the running allocator will return with, or 0
+};
 
-/// Around each stay in generated code.
-void enter_generated_code(ThreadId thread, Guest& guest);
-void leave_generated_code();
-/// Called when the running slice is used up. Starts another, unless the thread's turn is over.
-bool next_slice();
+void start_recorder();
 Guest& running_guest();
 
 /// Changes the map of data objects at this point of the trace.

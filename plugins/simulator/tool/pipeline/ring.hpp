@@ -1,7 +1,7 @@
 #pragma once
 
 #include "simulation.hpp"
-#include "tool/system.hpp"
+#include "tool/system/system.hpp"
 
 #include <linux/futex.h>
 #include <linux/time_types.h>
@@ -81,7 +81,7 @@ private:
         constexpr U32 patience = 5000;
         U32 spins = 0;
         for (; !condition(); ++spins) {
-            for (int i = 0; i < 4; ++i) __builtin_ia32_pause();
+            for (int i = 0; i < 4; ++i) arch::relax();
             if (spins >= patience / 2) system_call(SYS_sched_yield);
         }
         return spins < patience;

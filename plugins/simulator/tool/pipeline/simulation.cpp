@@ -1,22 +1,31 @@
 #include "simulation.hpp"
 
-#include "tool/attribute/attribution.hpp"
-#include "tool/system.hpp"
+#include "tool/system/system.hpp"
 
 namespace countersign::sim {
 namespace {
 
 constinit FirstStage* first_stage = nullptr;
 constinit Hierarchy* hierarchy = nullptr;
+constinit List<Analysis*>* started_analyses = nullptr;
+constinit Sites wanted_sites = Sites::none;
 alignas(64) constinit Counts counts_of_process{};
 
 }  // namespace
 
-void start_simulation() {
+void start_simulation(std::span<const StartAnalysis> starts) {
     first_stage = create<FirstStage>();
     hierarchy = create<Hierarchy>(exchange().model);
-    if (exchange().attributed != 0) start_attribution(*hierarchy);
+    started_analyses = create<List<Analysis*>>();
+    for (const StartAnalysis start : starts)
+        if (Analysis* analysis = start()) started_analyses->push(analysis);
+    if (exchange().model.find_strides) wanted_sites = Sites::of_data;
+    for (const Analysis* analysis : analyses()) wanted_sites = std::max(wanted_sites, analysis->needed_sites());
 }
+
+Sites trace_sites() { return wanted_sites; }
+
+const List<Analysis*>& analyses() { return *started_analyses; }
 
 void simulate_first_level(ThreadModel& thread, Trace trace, FirstLevelResult& result) {
     first_stage->run(thread.caches, trace, result);
@@ -31,7 +40,7 @@ void simulate_rest(ThreadModel& thread, Trace trace, FirstLevelResult& first, st
         counts_of_process[counter] += counts[counter];
         add_shared(shared.totals[counter], counts[counter]);
     }
-    if (shared.attributed != 0) attribute(*hierarchy, trace, changes);
+    for (Analysis* analysis : analyses()) analysis->take(trace, *hierarchy, changes);
 }
 
 const Counts& process_counts() { return counts_of_process; }

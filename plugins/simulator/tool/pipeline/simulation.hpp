@@ -1,11 +1,8 @@
 #pragma once
 
-// The model of this process. One thread at a time uses each of its two stages: see pipeline.hpp.
+// The model of this process, and its analyses. One thread at a time uses each of its two stages: see pipeline.hpp.
 
-#include "model/hierarchy.hpp"
-#include "tool/attribute/object_map.hpp"
-
-#include <span>
+#include "analysis.hpp"
 
 namespace countersign::sim {
 
@@ -16,7 +13,10 @@ struct ThreadModel {
     Counts counts{};
 };
 
-void start_simulation();
+void start_simulation(std::span<const StartAnalysis> starts);
+Sites trace_sites();
+/// Only while the model is idle.
+const List<Analysis*>& analyses();
 void simulate_first_level(ThreadModel& thread, Trace trace, FirstLevelResult& result);
 /// Adds the trace's counts to the thread's, the process's and the run's. `changes` are in the order of their positions.
 void simulate_rest(ThreadModel& thread, Trace trace, FirstLevelResult& first, std::span<const ObjectChange> changes);

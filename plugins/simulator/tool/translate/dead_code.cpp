@@ -1,5 +1,4 @@
 #include "instrument.hpp"
-#include "ir.hpp"
 
 #include <algorithm>
 
@@ -81,7 +80,7 @@ private:
     /// It may fault, and Valgrind grows the stack only up to the stack pointer.
     void access_memory() {
         if (exact_at_accesses_) return overwritten_.clear();
-        overwritten_.remove(offsetof(VexGuestAMD64State, guest_RSP), sizeof(U64));
+        overwritten_.remove(arch::sp_offset, sizeof(U64));
     }
 
     const IRTypeEnv& types_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tool/arch/guest.hpp"
+#include "tool/pipeline/recorder.hpp"
 
 #include <span>
 
@@ -100,25 +100,31 @@ public:
         block_->stmts[block_->stmts_used++] = statement;
     }
 
+    /// Appends what a statement of the source comes to. The statement itself may be changed and reused.
+    virtual void take(IRStmt* statement) { append(statement); }
+    virtual IRSB* finish() { return block_; }
+
     static IRExpr* constant(U64 value) { return IRExpr_Const(IRConst_U64(value)); }
     IRExpr* value(IRExpr* expression, IRType type = Ity_I64) {
         const IRTemp temporary = newIRTemp(block_->tyenv, type);
         append(IRStmt_WrTmp(temporary, expression));
         return IRExpr_RdTmp(temporary);
     }
-    IRExpr* apply(IROp operation, IRExpr* left, IRExpr* right) { return value(IRExpr_Binop(operation, left, right)); }
+    virtual IRExpr* apply(IROp operation, IRExpr* left, IRExpr* right) {
+        return value(IRExpr_Binop(operation, left, right));
+    }
     IRExpr* plus(IRExpr* base, U64 offset) { return offset == 0 ? base : apply(Iop_Add64, base, constant(offset)); }
-    IRExpr* get(std::size_t offset) { return value(IRExpr_Get(static_cast<Int>(offset), Ity_I64)); }
-    void put(std::size_t offset, IRExpr* data) { append(IRStmt_Put(static_cast<Int>(offset), data)); }
+    virtual IRExpr* get(std::size_t offset) { return value(IRExpr_Get(static_cast<Int>(offset), Ity_I64)); }
+    virtual void put(std::size_t offset, IRExpr* data) { append(IRStmt_Put(static_cast<Int>(offset), data)); }
     void store(IRExpr* address, IRExpr* data) { append(IRStmt_Store(Iend_LE, address, data)); }
 
-    /// Calls `helper`, which may read the general registers and change the tool's part of Guest.
-    void call(void (*helper)(U64), U64 argument, IRExpr* only_if = nullptr) {
+    /// Calls `helper`, which may read the general registers and change the tool's part of Guest. The guard may be null.
+    virtual void call(void (*helper)(U64), U64 argument, IRExpr* guard) {
         IRDirty* call =
             unsafeIRDirty_0_N(0, "countersign", reinterpret_cast<void*>(helper), mkIRExprVec_1(constant(argument)));
-        if (only_if != nullptr) call->guard = only_if;
+        if (guard != nullptr) call->guard = guard;
         call->nFxState = 2;
-        call->fxState[0] = {Ifx_Read, offsetof(VexGuestAMD64State, guest_RAX), 16 * sizeof(U64), 0, 0};
+        call->fxState[0] = {Ifx_Read, arch::general_offset, arch::general_bytes, 0, 0};
         call->fxState[1] = {Ifx_Modify, offsetof(Guest, cursor), sizeof(Guest) - offsetof(Guest, cursor), 0, 0};
         append(IRStmt_Dirty(call));
     }

@@ -262,7 +262,7 @@ IRExpr* Simplifier::get(std::size_t offset, IRType type) {
 }
 
 void Simplifier::put(std::size_t offset, IRExpr* data) {
-    constexpr std::size_t widest_words = 4;
+    constexpr std::size_t widest_words = arch::widest_register_bytes / sizeof(U64);
     IrWriter::put(offset, data);
     if (offset >= sizeof(Guest)) return;
     const auto start = static_cast<U32>(offset);
@@ -273,8 +273,8 @@ void Simplifier::put(std::size_t offset, IRExpr* data) {
     known_[first] = {data, start, end};
 }
 
-void Simplifier::call(void (*helper)(U64), U64 argument) {
-    IrWriter::call(helper, argument);
+void Simplifier::call(void (*helper)(U64), U64 argument, IRExpr* guard) {
+    IrWriter::call(helper, argument, guard);
     known_ = {};
 }
 
@@ -292,30 +292,30 @@ void Simplifier::rename_result(IRTemp& temporary) {
     atoms_[std::exchange(temporary, renamed)] = IRExpr_RdTmp(renamed);
 }
 
-IRSB* prepare_for_joining(IRSB* piece) {
+IRSB* prepare_for_joining(IRSB* basic_block) {
     // The last statement sets the instruction pointer.
-    const IRExpr* const target = statements_of(*piece).back()->Ist.Put.data;
-    if (!is_constant(target)) return piece;
-    --piece->stmts_used;
-    piece->next = IrWriter::constant(bits_of(target));
-    if (statements_of(*piece).back()->tag != Ist_Exit) return piece;
+    const IRExpr* const target = statements_of(*basic_block).back()->Ist.Put.data;
+    if (!is_constant(target)) return basic_block;
+    --basic_block->stmts_used;
+    basic_block->next = IrWriter::constant(bits_of(target));
+    if (statements_of(*basic_block).back()->tag != Ist_Exit) return basic_block;
 
-    // VEX may run a short piece that ends in a branch whether or not it is reached, if no statement's outermost
-    // operation can fault. So such a piece must be flat.
+    // VEX may run a short basic block that ends in a branch whether or not it is reached, if no statement's outermost
+    // operation can fault. So such a one must be flat.
     constexpr int most_speculated_instructions = 3;
-    IRStmt* const exit = statements_of(*piece).back();
-    --piece->stmts_used;
-    const IRTemp taken = newIRTemp(piece->tyenv, Ity_I1);
-    addStmtToIRSB(piece, IRStmt_WrTmp(taken, exit->Ist.Exit.guard));
+    IRStmt* const exit = statements_of(*basic_block).back();
+    --basic_block->stmts_used;
+    const IRTemp taken = newIRTemp(basic_block->tyenv, Ity_I1);
+    addStmtToIRSB(basic_block, IRStmt_WrTmp(taken, exit->Ist.Exit.guard));
     exit->Ist.Exit.guard = IRExpr_RdTmp(taken);
-    addStmtToIRSB(piece, exit);
+    addStmtToIRSB(basic_block, exit);
     const auto is_instruction = [](const IRStmt* statement) { return statement->tag == Ist_IMark; };
-    // VEX keeps empty statements at the head of the first piece for later use, and never speculates on that one.
-    if (piece->stmts[0]->tag == Ist_NoOp ||
-        std::ranges::count_if(statements_of(*piece), is_instruction) > most_speculated_instructions)
-        return piece;
-    Simplifier flat{*piece, nullptr};
-    for (IRStmt* statement : statements_of(*piece)) flat.take(statement);
+    // VEX keeps empty statements at the head of the first basic block for later use, and never speculates on that one.
+    if (basic_block->stmts[0]->tag == Ist_NoOp ||
+        std::ranges::count_if(statements_of(*basic_block), is_instruction) > most_speculated_instructions)
+        return basic_block;
+    Simplifier flat{*basic_block, nullptr};
+    for (IRStmt* statement : statements_of(*basic_block)) flat.take(statement);
     exit->Ist.Exit.guard = deepCopyIRExpr(exit->Ist.Exit.guard);  // VEX changes it in place
     return flat.finish();
 }

@@ -1,14 +1,6 @@
 #include "instrument.hpp"
-#include "ir.hpp"
-#include "tool/arch/instruction.hpp"
 #include "tool/attribute/allocations.hpp"
-#include "tool/attribute/attribution.hpp"
-#include "tool/attribute/modules.hpp"
-#include "tool/pipeline/recorder.hpp"
-#include "tool/system.hpp"
-
-#include <algorithm>
-#include <span>
+#include "tool/pipeline/sites.hpp"
 
 namespace countersign::sim {
 namespace {
@@ -20,14 +12,12 @@ public:
         : out_{block},
           start_{start},
           l1i_{exchange().model.l1i},
-          with_sites_{trace_has_sites()},
-          with_code_sites_{attributes_code()},
           entry_per_instruction_{(exchange().attributed & (bit_of(instructions_counter) | bit_of(branches_counter))) !=
                                  0},
           definitions_{allocate<IRExpr*>(block.tyenv->types_used)} {
         std::fill_n(definitions_, block.tyenv->types_used, nullptr);
         out_.append(extent_);
-        if (tracks_allocations()) watch_allocator_entry(out_, start);
+        if (const U64 allocator = allocator_at(start)) out_.call(on_allocator_entry, allocator, nullptr);
     }
 
     void take(IRStmt* statement) {
@@ -60,32 +50,37 @@ public:
         commit();
         IRSB* block = out_.block();
         if (block->next->tag == Iex_Const) note_target(block->next->Iex.Const.con->Ico.U64);
-        if (tracks_allocations() && block->jumpkind == Ijk_Ret) watch_allocator_return(out_);
+        if (tracks_allocations() && block->jumpkind == Ijk_Ret) watch_allocator_return();
         // VEX lets a jump skip the target's event check if it leads past the block's last instruction mark. Those
         // checks empty the trace, so a run of such jumps must stay within one stretch of code.
-        extent_->Ist.IMark.addr = leaves_stretch_ ? entry::address_mask : start_;
+        extent_->Ist.IMark.addr = leaves_stretch_ ? entry::address.max() : start_;
         return block;
     }
 
 private:
+    void watch_allocator_return() {
+        IRExpr* sp = out_.get(arch::sp_offset);
+        IRExpr* awaited = out_.get(offsetof(Guest, awaited_sp));
+        out_.call(on_allocator_return, 0, out_.value(IRExpr_Binop(Iop_CmpEQ64, sp, awaited), Ity_I1));
+    }
+
     void note_target(Addr target) { leaves_stretch_ |= target / unchecked_code_bytes > start_ / unchecked_code_bytes; }
 
     void instruction(Addr address, unsigned length) {
         if (entry_per_instruction_) place_counts();
         address_ = address;
         ++instructions_;
-        branches_ += Instruction{address, length}.is_branch() ? 1 : 0;
+        branches_ += arch::decode(pointer_to<const U8>(address), length).branch != Branch::none ? 1 : 0;
         const unsigned shift = l1i_.line_shift();
         for (U64 line = address >> shift; line <= (address + length - 1) >> shift; ++line) fetch(line);
     }
 
     /// Fetching the line that its set saw last changes nothing, and needs no entry.
     void fetch(U64 line) {
-        const U64 set = l1i_.sets_are_power_of_two() ? line & (l1i_.sets - 1) : line % l1i_.sets;
-        Fetched& last = fetched_[set % fetched_.size()];
+        Fetched& last = fetched_[l1i_.set_of(line) % fetched_.size()];
         if (last.valid && last.line == line) return;
         last = {line, true};
-        idle_entry_ = entry::fetch | line << l1i_.line_shift();
+        idle_entry_ = entry::tag(Kind::fetch) | line << l1i_.line_shift();
         write_idle_entry();
     }
 
@@ -132,9 +127,10 @@ private:
                 used = carrier_count_ = 0;
                 write_idle_entry();
             }
-            const unsigned instructions = std::min(instructions_, entry::max_instructions);
+            const unsigned instructions = std::min<U32>(instructions_, entry::instructions.max());
             const unsigned branches = std::min(branches_, 1U);
-            *carriers_[used] += instructions * entry::instruction + branches * entry::branch;
+            *carriers_[used] +=
+                entry::instructions.holding(instructions) + branches * entry::branch.holding(Branch::any);
             instructions_ -= instructions;
             branches_ -= branches;
         }
@@ -155,8 +151,8 @@ private:
     IrWriter out_;
     Addr start_;
     Shape l1i_;
-    bool with_sites_;
-    bool with_code_sites_;
+    bool with_sites_ = trace_sites() != Sites::none;
+    bool with_code_sites_ = trace_sites() == Sites::of_all;
     bool entry_per_instruction_;
     IRExpr** definitions_;
     IRStmt* extent_ = IRStmt_IMark(0, 1, 0);

@@ -1,8 +1,5 @@
 #include "system.hpp"
 
-#include "tool/valgrind/public_api.hpp"
-
-#include <linux/fcntl.h>
 #include <linux/mman.h>
 #include <linux/sched.h>
 
@@ -14,17 +11,6 @@ constinit Exchange* shared_exchange = &private_exchange;
 constinit const char* run_folder = "";
 
 }  // namespace
-
-long raw_system_call(long number, const std::array<long, 6>& arguments) {
-    register const long fourth asm("r10") = arguments[3];
-    register const long fifth asm("r8") = arguments[4];
-    register const long sixth asm("r9") = arguments[5];
-    asm volatile("syscall"
-                 : "+a"(number)
-                 : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth), "r"(fifth), "r"(sixth)
-                 : "rcx", "r11", "memory");
-    return number;
-}
 
 // The kernel places these above the addresses that Valgrind hands out, so its own map need not know of them.
 void* map_zeroed(std::size_t bytes) {
@@ -46,11 +32,7 @@ bool start_hidden_thread(void (*body)()) {
     U64 old_signals = 0;
     system_call(SYS_rt_sigprocmask, VKI_SIG_SETMASK, &all_signals, &old_signals, sizeof(U64));
     constexpr long flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM;
-    long result = SYS_clone;
-    asm volatile("syscall; test %%rax, %%rax; jnz 1f; call *%%rbx; 1:"
-                 : "+a"(result)
-                 : "D"(flags), "S"(stack.end()), "b"(body)
-                 : "rcx", "r11", "cc", "memory");
+    const long result = arch::clone(flags, stack.end(), body);
     system_call(SYS_rt_sigprocmask, VKI_SIG_SETMASK, &old_signals, 0, sizeof(U64));
     return result > 0;
 }
@@ -58,13 +40,13 @@ bool start_hidden_thread(void (*body)()) {
 int open_in_run_folder(const char* name, int flags) {
     static std::array<char, VKI_PATH_MAX> path;
     VG_(snprintf)(path.data(), path.size(), "%s/%s", run_folder, name);
-    return static_cast<int>(system_call(SYS_open, path.data(), flags | O_CLOEXEC, 0600));
+    return static_cast<int>(system_call(SYS_openat, AT_FDCWD, path.data(), flags | O_CLOEXEC, 0600));
 }
 
 void open_exchange(const char* folder) {
     run_folder = folder;
     constexpr Shape smallest{.sets = 8, .ways = 1, .line_bytes = 64};
-    private_exchange.model = {smallest, smallest, smallest, smallest, smallest};
+    private_exchange.model = {smallest, smallest, smallest, smallest, smallest, arch::address_bits};
     const int file = open_in_run_folder(exchange_file, O_RDWR);
     if (file < 0) return;
     const long address = system_call(SYS_mmap, 0, sizeof(Exchange), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
@@ -78,7 +60,8 @@ bool run_is_open() {
     // A process that has changed its user may still have the capability to get in, but loses it at `exec`.
     vki_stat folder{};
     const long user = system_call(SYS_geteuid);
-    if (system_call(SYS_stat, run_folder, &folder) < 0 || (user != 0 && user != folder.st_uid)) return false;
+    if (system_call(SYS_newfstatat, AT_FDCWD, run_folder, &folder, 0) < 0 || (user != 0 && user != folder.st_uid))
+        return false;
     const int file = open_in_run_folder(exchange_file, O_RDWR);
     if (file >= 0) system_call(SYS_close, file);
     return file >= 0;

@@ -3,15 +3,16 @@
 // The kernel, without a C library. Unlike Valgrind's own services, these may be used from the model's thread.
 
 #include "exchange.hpp"
+#include "tool/arch/arch.hpp"
+#include "valgrind_api.hpp"
 
+#include <linux/fcntl.h>
 #include <sys/syscall.h>
 
 #include <atomic>
 #include <type_traits>
 
 namespace countersign::sim {
-
-long raw_system_call(long number, const std::array<long, 6>& arguments);
 
 /// Returns the result, or minus the error number.
 template <class... Arguments>
@@ -22,7 +23,7 @@ long system_call(long number, Arguments... arguments) {
         else
             return static_cast<long>(value);
     };
-    return raw_system_call(number, {word(arguments)...});
+    return arch::system_call(number, {word(arguments)...});
 }
 
 /// The program and the tool share one address space.
@@ -31,9 +32,20 @@ T* pointer_to(U64 address) {
     return reinterpret_cast<T*>(address);
 }
 
+/// Unlike the rest, only for the program's threads.
+inline bool is_readable(U64 address, SizeT bytes) {
+    return VG_(am_is_valid_for_client)(address, bytes, VKI_PROT_READ) != False;
+}
+inline bool may_access(const char* path, int mode) { return system_call(SYS_faccessat, AT_FDCWD, path, mode) == 0; }
+/// What follows `prefix` in `text`, or null if it does not begin so.
+inline const char* after_prefix(const char* text, const char* prefix) {
+    return VG_(strncmp)(text, prefix, VG_(strlen)(prefix)) == 0 ? text + VG_(strlen)(prefix) : nullptr;
+}
+
 /// Starts a thread that Valgrind does not know of and that takes no signals. It lasts until the process ends.
 bool start_hidden_thread(void (*body)());
 
+inline constexpr const char* run_folder_option = "--run-folder=";
 /// Maps the run's shared file. Once the run is over there is none, and a private one stands in.
 void open_exchange(const char* folder);
 Exchange& exchange();

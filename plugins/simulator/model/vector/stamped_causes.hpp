@@ -1,6 +1,6 @@
 #pragma once
 
-#include "causes.hpp"
+#include "model/causes.hpp"
 
 namespace countersign::sim {
 
@@ -72,16 +72,19 @@ public:
     }
 
 private:
-    static constexpr U32 positions = 1U << 16;
+    static constexpr U32 positions = 1U << 8 * sizeof(Stamp);
 
     /// A line's state and the slot where it was last seen, in one word.
     class Queued {
     public:
-        Queued(U32* state, U32 slot) : bits_{reinterpret_cast<U64>(state) << 16 | slot} {}
-        [[nodiscard]] U32* state() const { return reinterpret_cast<U32*>(bits_ >> 16); }
-        [[nodiscard]] U32 slot() const { return bits_ & 0xffff; }
+        Queued(U32* state, U32 slot)
+            : bits_{state_field.holding(reinterpret_cast<U64>(state)) | slot_field.holding(slot)} {}
+        [[nodiscard]] U32* state() const { return reinterpret_cast<U32*>(state_field.read(bits_)); }
+        [[nodiscard]] U32 slot() const { return static_cast<U32>(slot_field.read(bits_)); }
 
     private:
+        static constexpr Field slot_field{0, 16};
+        static constexpr Field state_field{16, 48};
         U64 bits_;
     };
 

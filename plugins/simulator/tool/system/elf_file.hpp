@@ -8,7 +8,7 @@
 
 namespace countersign::sim {
 
-/// The segments and symbols of an x86-64 ELF file, which are empty if it is anything else. Debug info is never read.
+/// The segments and symbols of an ELF file for this machine, or none if it is anything else. Debug info is never read.
 class ElfFile {
 public:
     explicit ElfFile(const char* path);

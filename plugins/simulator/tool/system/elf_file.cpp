@@ -2,14 +2,13 @@
 
 #include "system.hpp"
 
-#include <linux/fcntl.h>
 #include <linux/fs.h>
 #include <linux/mman.h>
 
 namespace countersign::sim {
 
 ElfFile::ElfFile(const char* path) {
-    const long file = system_call(SYS_open, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const long file = system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0) return;
     const long size = system_call(SYS_lseek, file, 0, SEEK_END);
     const long address = system_call(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, file, 0);
@@ -20,7 +19,7 @@ ElfFile::ElfFile(const char* path) {
     const unsigned char* const ident = bytes_.data();
     if (header.empty() || ident[0] != ELFMAG0 || ident[1] != ELFMAG1 || ident[2] != ELFMAG2 || ident[3] != ELFMAG3)
         return;
-    foreign_ = ident[EI_CLASS] != ELFCLASS64 || header[0].e_machine != EM_X86_64;
+    foreign_ = ident[EI_CLASS] != ELFCLASS64 || header[0].e_machine != arch::elf_machine;
     if (!foreign_) header_ = header.data();
 }
 

@@ -6,7 +6,8 @@
 
 namespace countersign::sim {
 
-void start_modules();
+void start_sites();
+U64 module_named(const char* path);
 Place place_of_code(U64 address);
 /// A small number for the instruction, the same each time it is translated.
 U32 site_at(U64 address);

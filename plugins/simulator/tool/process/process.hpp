@@ -3,7 +3,6 @@
 // The life of a simulated process: forks, execs, threads, and whatever it does that limits the counts.
 
 #include "model/storage.hpp"
-#include "tool/valgrind/public_api.hpp"
 
 namespace countersign::sim {
 
@@ -11,9 +10,6 @@ namespace countersign::sim {
 void watch_process();
 void end_program();
 
-/// Whether Valgrind can run the program that this process is about to exec. One that it cannot runs natively.
-bool can_simulate(const char* path);
-bool is_in_exec();
 /// Whether the program may carry on after a fault, and so needs every register exact at every access.
 bool handles_faults();
 

@@ -1,13 +1,7 @@
 #include "process.hpp"
 
-#include "elf_file.hpp"
-#include "system.hpp"
-#include "tool/arch/instruction.hpp"
 #include "tool/attribute/allocations.hpp"
-#include "tool/attribute/attribution.hpp"
-#include "tool/pipeline/pipeline.hpp"
-#include "tool/pipeline/recorder.hpp"
-#include "tool/valgrind/internals.hpp"
+#include "tool/system/elf_file.hpp"
 
 #include <unistd.h>
 
@@ -28,10 +22,6 @@ void note_clock_read(ThreadId thread) {
     if (!is_paused(thread) && ++clock_reads == many_clock_reads) add_shared(exchange().clock_watchers, 1);
 }
 
-bool is_readable(U64 address, SizeT bytes) {
-    return VG_(am_is_valid_for_client)(address, bytes, VKI_PROT_READ) != False;
-}
-
 void note_signal_action(UWord signal, UWord action_address) {
     if (!is_readable(action_address, sizeof(vki_sigaction_toK_t))) return;
     const auto& action = *pointer_to<const vki_sigaction_toK_t>(action_address);
@@ -39,8 +29,10 @@ void note_signal_action(UWord signal, UWord action_address) {
     if (signal == VKI_SIGILL) illegal_instruction_handled = handled;
     // To mend a fault, a handler must be told its address. Those that only report a crash rarely ask.
     const bool may_resume = handled && (action.sa_flags & VKI_SA_SIGINFO) != 0;
-    if ((signal == VKI_SIGSEGV || signal == VKI_SIGBUS) && may_resume && !std::exchange(fault_handler_seen, true))
-        discard_translations(0, entry::address_mask);
+    if ((signal == VKI_SIGSEGV || signal == VKI_SIGBUS) && may_resume && !std::exchange(fault_handler_seen, true)) {
+        VG_(clo_px_file_backed) = VexRegUpdAllregsAtMemAccess;
+        discard_translations(0, entry::address.max());
+    }
 }
 
 bool is_exec(UInt number) { return number == SYS_execve || number == SYS_execveat; }
@@ -83,7 +75,7 @@ void before_fork(ThreadId /*thread*/) {
 void in_forked_child(ThreadId thread) {
     forget_model_thread();
     keep_only_thread(thread);
-    if (tracks_allocations()) forget_attributed_counts();
+    for (Analysis* analysis : analyses()) analysis->forget();
     fork_under_way = false;
     add_shared(exchange().forks, 1);
 }
@@ -107,8 +99,8 @@ void on_thread_exit(ThreadId thread) {
 
 bool is_native_only(const char* path) {
     vki_stat status{};
-    if (system_call(SYS_stat, path, &status) < 0 || !VKI_S_ISREG(status.st_mode)) return false;
-    if (system_call(SYS_access, path, X_OK) < 0) return false;
+    if (system_call(SYS_newfstatat, AT_FDCWD, path, &status, 0) < 0 || !VKI_S_ISREG(status.st_mode)) return false;
+    if (!may_access(path, X_OK)) return false;
     const bool has_capabilities = system_call(SYS_getxattr, path, "security.capability", 0, 0) >= 0;
     return (status.st_mode & (VKI_S_ISUID | VKI_S_ISGID)) != 0 || has_capabilities ||
            ElfFile{path}.is_for_another_machine();
@@ -127,7 +119,8 @@ void watch_process() {
 
 void end_program() {
     catch_up();
-    if (tracks_allocations()) save_profile();
+    for (Analysis* analysis : analyses()) analysis->save();
+    for (Analysis* analysis : analyses()) analysis->forget();
     add_shared(exchange().unfinished, ~U64{0});
 }
 
@@ -137,7 +130,7 @@ bool can_simulate(const char* path) {
         add_shared(exchange().unfinished, 1);  // from now, since Valgrind may fail to load it
         return next_program_expected = true;
     }
-    if (system_call(SYS_access, path, X_OK) == 0) {
+    if (may_access(path, X_OK)) {
         add_shared(exchange().unsimulated, 1);
         set_text(exchange().unsimulated_program, path);
     }
@@ -149,7 +142,7 @@ bool is_in_exec() { return exec_under_way; }
 bool handles_faults() { return fault_handler_seen; }
 
 void note_unknown_instruction(U64 address) {
-    if (Instruction{address, 0}.is_trap()) return;
+    if (arch::decode(pointer_to<const U8>(address), 0).is_trap) return;
     Exchange& shared = exchange();
     add_shared(shared.unknown_instructions, 1);
     if (shared.fatal_instructions == 0)

@@ -10,7 +10,6 @@ extern "C" {
 // Later releases of the headers below use the C spelling.
 #define _Static_assert static_assert
 extern "C" {
-#include <libvex_guest_amd64.h>
 #include <pub_tool_aspacemgr.h>
 #include <pub_tool_clientstate.h>
 #include <pub_tool_libcassert.h>

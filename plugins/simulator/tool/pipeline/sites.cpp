@@ -1,0 +1,55 @@
+#include "sites.hpp"
+
+#include "tool/system/system.hpp"
+
+#include <algorithm>
+
+namespace countersign::sim {
+namespace {
+
+struct Modules {
+    List<const char*> paths;
+    U64 last_named = 0;
+    HashMap<U32> site_numbers_plus_one;
+    List<Place> sites;
+};
+constinit Modules* modules = nullptr;
+
+}  // namespace
+
+U64 module_named(const char* path) {
+    List<const char*>& paths = modules->paths;
+    const auto matches = [&](const char* known) { return VG_(strcmp)(known, path) == 0; };
+    if (matches(paths[modules->last_named])) return modules->last_named;
+    modules->last_named = static_cast<U64>(std::find_if(paths.begin(), paths.end(), matches) - paths.begin());
+    if (modules->last_named == paths.size()) paths.push(VG_(strdup)("module", path));
+    return modules->last_named;
+}
+
+void start_sites() {
+    modules = create<Modules>();
+    modules->paths.push("[generated code]");
+}
+
+Place place_of_code(U64 address) {
+    const NSegment* mapping = VG_(am_find_nsegment)(address);
+    const char* path = mapping != nullptr && mapping->kind == SkFileC ? VG_(am_get_filename)(mapping) : nullptr;
+    if (path == nullptr) return place_in(0, address & entry::address.mask());
+    return place_in(module_named(path), static_cast<U64>(mapping->offset) + (address - mapping->start));
+}
+
+U32 site_at(U64 address) {
+    const Place place = place_of_code(address);
+    U32& number_plus_one = modules->site_numbers_plus_one[place];
+    if (number_plus_one == 0) {
+        modules->sites.push(place);
+        number_plus_one = static_cast<U32>(modules->sites.size());
+    }
+    return number_plus_one - 1;
+}
+
+Place place_of_site(U32 site) { return modules->sites[site]; }
+
+const List<const char*>& module_paths() { return modules->paths; }
+
+}  // namespace countersign::sim

@@ -1,0 +1,40 @@
+// Grows Valgrind's table of threads as they come.
+
+#include "private_symbols.hpp"
+
+#include <algorithm>
+
+namespace countersign::sim {
+
+char* thread_record(ThreadId thread) asm(INTERNAL(vgPlain_get_ThreadState));
+
+namespace {
+constinit UInt thread_records = 8;
+constinit bool system_call_seen = false;
+}  // namespace
+
+WRAP(vgPlain_init_Threads, void, void) {
+    VG_N_THREADS = max_threads + 1;
+    ORIGINAL(vgPlain_init_Threads)();
+    VG_N_THREADS = thread_records;
+}
+
+void allow_all_threads_until_first_system_call() {
+    if (!system_call_seen) VG_N_THREADS = max_threads + 1;
+}
+
+void limit_thread_scans() {
+    if (!std::exchange(system_call_seen, true)) VG_N_THREADS = thread_records;
+}
+
+void make_room_for_threads_after(ThreadId newest) {
+    // Valgrind takes the lowest free record, so the last has never been used. A record begins with its own number.
+    if (newest + 2 < thread_records || thread_records > max_threads) return;
+    char* const unused = thread_record(thread_records - 1);
+    const std::ptrdiff_t record_bytes = unused - thread_record(thread_records - 2);
+    std::copy_n(unused, record_bytes, unused + record_bytes);
+    *reinterpret_cast<ThreadId*>(unused + record_bytes) = thread_records;
+    VG_N_THREADS = ++thread_records;
+}
+
+}  // namespace countersign::sim
