@@ -39,12 +39,18 @@ private:
     long preemptions_ = 0;
 };
 
+/// Traces for the second core are recorded in several buffers in turn. Writing a line that the other core has read
+/// costs nothing if it has since dropped to a last level that both share. So the buffers together are several times an
+/// L2 cache, and at most half of them wait for the model. Other traces go to one more buffer, which stays in L1.
 struct Pipeline {
     Ring ring;
     Placement placement;
-    TraceBuffers buffers{trace_sites() != Sites::none};
-    Entry* recording = buffers.home();
-    std::array<U32, TraceBuffers::shared_count> batches_at_end{};
+    Array<Entry> memory{trace_sites() != Sites::none ? 2 * site_offset : site_offset};
+    Entry* const local_buffer = &memory[shared_buffers * buffer_entries];
+    Entry* recording = local_buffer;
+    U64 current = 0;
+    U64 filled = 0;
+    std::array<U32, shared_buffers> batches_at_end{};
     BatchChanges local_changes{};
     FirstLevelResult local_result;
 
@@ -52,12 +58,18 @@ struct Pipeline {
         if (!ring.wait_until_done(count)) placement.back_off();
     }
 
-    void advance(U64 entries) {
-        if (!buffers.fill(entries)) return;
-        batches_at_end[buffers.current()] = ring.written();
-        wait_until_done(
-            batches_at_end[(buffers.current() + TraceBuffers::shared_count / 2) % TraceBuffers::shared_count]);
-        buffers.turn();
+    /// Moves past a shared trace, and returns where to record the next.
+    Entry* advance(U64 entries) {
+        constexpr U64 used_entries = 65536;
+        constexpr U64 line_entries = 64 / sizeof(Entry);
+        filled += (entries + line_entries - 1) / line_entries * line_entries;
+        if (filled >= used_entries) {
+            batches_at_end[current] = ring.written();
+            wait_until_done(batches_at_end[(current + shared_buffers / 2) % shared_buffers]);
+            current = (current + 1) % shared_buffers;
+            filled = 0;
+        }
+        return &memory[current * buffer_entries + filled];
     }
 };
 constinit Pipeline* pipeline = nullptr;
@@ -91,8 +103,8 @@ Entry* start_pipeline() {
 
 Entry* submit(ThreadModel& thread, U64 entries, const List<ObjectChange>& changes) {
     Pipeline& self = *pipeline;
-    const bool second_core = self.placement.use_second_core();
-    const Entry* const trace = second_core ? self.buffers.share(self.recording, entries) : self.recording;
+    const bool wants_second_core = self.placement.use_second_core();
+    const bool second_core = wants_second_core && self.recording != self.local_buffer;
     const ObjectChange* change = changes.begin();
     for (U64 start = 0, end = 0; start < entries || change != changes.end(); start = end) {
         self.wait_until_done(second_core ? self.ring.written() - Ring::capacity + 1 : self.ring.written());
@@ -107,9 +119,8 @@ Entry* submit(ThreadModel& thread, U64 entries, const List<ObjectChange>& change
             taken[count] = *change;
             taken[count++].position = static_cast<U32>(position - start);
         }
-        const Entry* const first = trace + start;
-        const Batch batch{
-            &thread, {first, first + TraceBuffers::site_offset, static_cast<U32>(end - start)}, {taken.data(), count}};
+        const Entry* const first = self.recording + start;
+        const Batch batch{&thread, {first, first + site_offset, static_cast<U32>(end - start)}, {taken.data(), count}};
         if (second_core) {
             self.ring.push(batch);
         } else {
@@ -117,8 +128,7 @@ Entry* submit(ThreadModel& thread, U64 entries, const List<ObjectChange>& change
             batch.run_rest(self.local_result);
         }
     }
-    if (second_core) self.advance(entries);
-    return self.recording = second_core ? self.buffers.best_to_record() : self.buffers.home();
+    return self.recording = wants_second_core ? self.advance(second_core ? entries : 0) : self.local_buffer;
 }
 
 void wait_for_model() {

@@ -6,9 +6,18 @@
 // are the counts.
 
 #include "simulation.hpp"
-#include "trace_buffers.hpp"
 
 namespace countersign::sim {
+
+/// Generated code never checks the bounds of its buffer. Instead it runs in slices of at most `max_slice` of VEX's
+/// event checks, between two of which it only moves forward within `unchecked_code_bytes`.
+inline constexpr int max_slice = 512;
+inline constexpr U64 unchecked_code_bytes = 4096;
+/// Room for the worst slice. Only the beginning is ever touched.
+inline constexpr U64 buffer_entries = 4 * U64{max_slice} * unchecked_code_bytes;
+inline constexpr U64 shared_buffers = 8;
+/// Each entry's site is this many entries after it: past all buffers, and in other sets of the host's L1.
+inline constexpr U64 site_offset = (shared_buffers + 1) * buffer_entries + 256;
 
 /// Returns where to record the first trace.
 Entry* start_pipeline();

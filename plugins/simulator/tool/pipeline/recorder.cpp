@@ -98,7 +98,7 @@ void record_fetches(U64 start, U64 length) {
     const U64 line_bytes = exchange().model.l1i.line_bytes;
     const U64 end = start + std::min(length, unchecked_code_bytes);
     for (U64 line = start / line_bytes * line_bytes; line < end; line += line_bytes) {
-        if (trace_sites() != Sites::none) recorder->end[TraceBuffers::site_offset] = site_at(std::max(line, start));
+        if (trace_sites() != Sites::none) recorder->end[site_offset] = site_at(std::max(line, start));
         *recorder->end++ = entry::tag(Kind::fetch) | entry::address_of(line);
     }
 }

@@ -117,8 +117,7 @@ private:
         const U64 offset = written_++ * sizeof(Entry);
         out_.store(out_.plus(cursor_, offset), value);
         if (with_site)
-            out_.store(out_.plus(cursor_, offset + TraceBuffers::site_offset * sizeof(Entry)),
-                       IrWriter::constant(site_at(address_)));
+            out_.store(out_.plus(cursor_, offset + site_offset * sizeof(Entry)), IrWriter::constant(site_at(address_)));
     }
 
     void place_counts() {

@@ -3,7 +3,6 @@
 #include "model/storage.hpp"
 
 #include <elf.h>
-#include <emmintrin.h>
 #include <libvex_guest_amd64.h>
 
 /// Assembly for a place that generated code jumps to with no register live. It calls `bool test()`, and jumps on.
