@@ -39,6 +39,39 @@ TEST_F(Configuring, SaysWhatToInstallWhenValgrindHasNoStaticLibraries) {
     EXPECT_THAT(notices(), Not(HasSubstr("simulator")));
     EXPECT_THAT(compiled(), HasSubstr("simulator_plugin"));
 }
+
+TEST_F(Configuring, RefusesAValgrindThatHasNotBeenTested) {
+    REQUIRE_SIMULATOR();
+    for (const std::string version : {"3.17.0", "3.28.0.GIT"}) {
+        shell("mkdir -p pkgconfig; sed 's/^Version:.*/Version: " + version +
+              "/' $(pkg-config --variable=pcfiledir valgrind)/valgrind.pc >pkgconfig/valgrind.pc");
+        EXPECT_THAT(notices(), AllOf(HasSubstr("Valgrind " + version + " has not been tested"),
+                                     HasSubstr("the simulator backend is left out"), HasSubstr("3.18 to 3.27")));
+        EXPECT_THAT(compiled(), Not(HasSubstr("simulator_plugin")));
+    }
+}
+
+TEST_F(Configuring, NamesEachPrivateSymbolThatValgrindDoesNotOffer) {
+    REQUIRE_SIMULATOR();
+    // Wrapped, wrapped in assembly, called, read, jumped to, and replaced.
+    const std::array symbols{"vgPlain_do_exec",        "vgPlain_disp_cp_evcheck_fail",
+                             "vgPlain_safe_fd",        "vgPlain_client_auxv",
+                             "vgPlain_disp_cp_xindir", "vgModuleLocal_linux_ticket_lock_ops"};
+    std::string renamings;
+    for (const char* symbol : symbols) renamings += std::string{" --redefine-sym "} + symbol + '=' + symbol + "_2";
+    const ShellResult copied = shell(R"(set -e; mkdir lib pkgconfig
+        read -r folder < <(pkg-config --libs-only-L valgrind)
+        cp "${folder#-L}"/lib{coregrind,vex,gcc-sup}-amd64-linux.a lib
+        sed "s|^Libs:.*|Libs: -L$PWD/lib|" $(pkg-config --variable=pcfiledir valgrind)/valgrind.pc >pkgconfig/valgrind.pc
+        objcopy lib/libcoregrind-amd64-linux.a)" +
+                                     renamings);
+    ASSERT_EQ(copied.status, 0) << copied.err;
+
+    const std::string said = notices();
+    for (const char* symbol : symbols) EXPECT_THAT(said, HasSubstr(symbol));
+    EXPECT_THAT(said, AllOf(HasSubstr("the simulator backend is left out"), Not(HasSubstr("LibVEX_Translate"))));
+    EXPECT_THAT(compiled(), Not(HasSubstr("simulator_plugin")));
+}
 #endif
 
 TEST_F(Configuring, NamesThePackagesOfEachBackendThatItLeavesOut) {

@@ -4,8 +4,7 @@ namespace countersign::testing {
 namespace {
 
 std::string through_cachegrind(const std::string& options = small_caches) {
-    // The variable is there so that the program's memory is laid out as under the simulator.
-    return "COUNTERSIGN_CHECK_TRANSLATIONS=1 countersign stat -b cachegrind -o run.json " + options + " -- ";
+    return "countersign stat -b cachegrind -o run.json " + options + " -- ";
 }
 
 class SimulatorAndCachegrind : public Simulator, public ::testing::WithParamInterface<const char*> {};

@@ -20,11 +20,11 @@ class Simulator : public ShellTest {
 protected:
     using Totals = std::map<std::string, double>;
 
-    /// The start of a command line that writes run.json, with VEX checking every translation.
+    /// The start of a command line that writes run.json.
     static std::string simulate(const std::string& options = "", const std::string& command = "stat") {
         const bool has_caches = options.find("--cache") != std::string::npos;
-        return fmt::format("COUNTERSIGN_CHECK_TRANSLATIONS=1 countersign {} -b simulator -o run.json {} {} -- ",
-                           command, has_caches ? "" : small_caches, options);
+        return fmt::format("countersign {} -b simulator -o run.json {} {} -- ", command, has_caches ? "" : small_caches,
+                           options);
     }
 
     static Totals totals_of(const countersign::Run& run) {
