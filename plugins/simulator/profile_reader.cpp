@@ -1,4 +1,4 @@
-#include "profile_reader.hpp"
+#include "outcome.hpp"
 
 #include "events.hpp"
 #include "support/files.hpp"

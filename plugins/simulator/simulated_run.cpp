@@ -3,7 +3,6 @@
 #include "events.hpp"
 #include "model/vector/vector.hpp"
 #include "outcome.hpp"
-#include "profile_reader.hpp"
 #include "support/files.hpp"
 #include "support/installed.hpp"
 #include "support/text.hpp"

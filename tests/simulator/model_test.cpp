@@ -82,7 +82,6 @@ void expect_same_counts(unsigned seed, U64 steps) {
     const ModelConfig config = program.config();
     const auto hierarchy = std::make_unique<Hierarchy>(config);
     const auto thread = std::make_unique<PrivateCaches>(config);
-    FirstStage first_stage;
     FirstLevelResult first;
     ReferenceModel reference{config};
     program.choose_lines();
@@ -92,7 +91,7 @@ void expect_same_counts(unsigned seed, U64 steps) {
         entries.resize(std::min(entries.size(), steps - done));
         for (Entry& step : entries) reference.take(step = program.step());
         const Trace trace{entries.data(), nullptr, static_cast<U32>(entries.size())};
-        first_stage.run(*thread, trace, first);
+        thread->l1.run(trace, first);
         ASSERT_EQ(hierarchy->run(*thread, trace, first), std::exchange(reference.counts, {}))
             << "seed " << seed << ", after " << done << " steps";
         done += entries.size();
@@ -118,7 +117,7 @@ TEST(CacheModel, MissesBothLinesOfAWideAccessAtTheTopOfA48BitSpace) {
     const ModelConfig config{{64, 8, 64}, {64, 8, 64}, {512, 8, 64}, {8192, 16, 64}, {}, 48, true, host_has_vectors()};
     const auto thread = std::make_unique<PrivateCaches>(config);
     FirstLevelResult first;
-    FirstStage{}.run(*thread, trace, first);
+    thread->l1.run(trace, first);
     const Counts counts = std::make_unique<Hierarchy>(config)->run(*thread, trace, first);
 
     EXPECT_EQ(counts[branches_counter], 2U);

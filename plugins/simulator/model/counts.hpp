@@ -2,8 +2,6 @@
 
 #include "storage.hpp"
 
-#include <array>
-
 namespace countersign::sim {
 
 enum class Level : U8 { l1, l2, llc };

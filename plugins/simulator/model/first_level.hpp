@@ -7,7 +7,13 @@
 
 namespace countersign::sim {
 
-/// One thread's L1i and L1d. What HintedFirstLevel cannot model is done here, one entry at a time.
+struct FirstLevelResult {
+    Requests misses;
+    Counts counts{};  ///< what the entries carry
+};
+
+/// One thread's L1i and L1d. It shares no state with the lower levels, so it may run ahead of them on another core.
+/// What HintedFirstLevel cannot model is done here, one entry at a time.
 class FirstLevel {
 public:
     explicit FirstLevel(const ModelConfig& config)
@@ -19,21 +25,21 @@ public:
             hinted_.emplace(config.l1i, config.l1d, causes_ ? &*causes_ : nullptr);
     }
 
-    /// Adds what the entries carry to `counts`, and leaves what the next level must serve in `misses`.
-    /// `keys` is scratch space, which all threads can share.
-    void run(Trace trace, U32* keys, Requests& misses, Counts& counts) {
+    void run(Trace trace, FirstLevelResult& result) {
+        auto& [misses, counts] = result;
         misses.size = 0;
+        counts = {};
         U32 position = 0;
         if (hinted_) {
-            position = hinted_->run(trace, keys, misses, counts);
+            position = hinted_->run(trace, misses, counts);
             if (position == trace.size) return;
             hinted_->hand_over(code_, data_);
             hinted_.reset();
         } else {
-            Counts tallied{};
+            Counts tallied{};  // which can stay in registers
             for (U32 i = 0; i < trace.size; ++i)
                 tally(trace.entries[i], [&](Counter counter, U64 amount) { tallied[counter] += amount; });
-            tally(0, [&](Counter counter, U64 /*amount*/) { counts[counter] += tallied[counter]; });
+            counts = tallied;
         }
         for (; position < trace.size; ++position) take(trace.entries[position], position, misses);
     }

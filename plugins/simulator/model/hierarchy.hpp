@@ -2,7 +2,7 @@
 
 // The model of the caches. A trace (trace.hpp) goes through one level at a time, and each level turns a list of
 // requests into the list of those that missed. That keeps each loop small, and lets causes, strides and the TLB be
-// passes of their own, which cost nothing when off. FirstStage runs L1, and Hierarchy the rest and the counting.
+// passes of their own, which cost nothing when off. FirstLevel runs L1, and Hierarchy the rest and the counting.
 // It is all in headers and needs no C library, so the tests run the very code that the tool does.
 
 #include "first_level.hpp"
@@ -15,10 +15,8 @@ class LowerLevel {
 public:
     LowerLevel(Shape shape, const ModelConfig& config) {
         const LineMap map{shape.line_shift(), config.scatter_pages, config.address_bits};
-        if (config.use_vectors && VectorCache::can_model(shape, map))
-            vector_.emplace(shape, map);
-        else
-            plain_.emplace(shape, map);
+        if (config.use_vectors && VectorCache::can_model(shape, map)) vector_.emplace(shape, map);
+        if (!vector_) plain_.emplace(shape, map);
         if (config.find_causes) causes_.emplace(shape);
     }
 
@@ -48,24 +46,6 @@ struct PrivateCaches {
     LowerLevel l2;
     std::optional<LowerLevel> dtlb;
     std::optional<StrideFinder> strides;
-};
-
-/// What the first level made of one trace.
-struct FirstLevelResult {
-    Requests misses;
-    Counts counts{};
-};
-
-/// The first half of the model. It shares no state with the second, so it may run ahead of that on another core.
-class FirstStage {
-public:
-    void run(PrivateCaches& thread, Trace trace, FirstLevelResult& result) {
-        tally(0, [&](Counter counter, U64 /*amount*/) { result.counts[counter] = 0; });
-        thread.l1.run(trace, keys_.begin(), result.misses, result.counts);
-    }
-
-private:
-    Array<U32> keys_{max_trace_entries + lanes};
 };
 
 /// Calls `visit(counter)` for each counter that a miss belongs to: at most three.

@@ -29,8 +29,6 @@ public:
         std::swap(size_, other.size_);
         return *this;
     }
-    Array(const Array&) = delete;
-    Array& operator=(const Array&) = delete;
     ~Array() {
         if (data_ != nullptr) unmap(static_cast<void*>(data_), size_ * value_bytes);
     }

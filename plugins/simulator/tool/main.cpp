@@ -36,10 +36,8 @@ Bool serve_request(ThreadId thread, UWord* request, UWord* result) {
     *result = 1;
     switch (request[0]) {
         case simulation::pause_request:
-            pause_thread(thread);
-            return True;
         case simulation::resume_request:
-            resume_thread(thread);
+            set_paused(thread, request[0] == simulation::pause_request);
             return True;
         case simulation::ignore_code_request:
             ignore_code(request[1], request[2]);

@@ -37,8 +37,10 @@ public:
     }
 
     /// Runs the trace up to the first access above the reach of a key, which is 128 GiB or more: all that Valgrind
-    /// hands out unasked. Returns where it stopped. `keys` is room for one per entry and `lanes` more.
-    U32 run(Trace trace, U32* keys, Requests& misses, Counts& counts) {
+    /// hands out unasked. Returns where it stopped.
+    U32 run(Trace trace, Requests& misses, Counts& counts) {
+        alignas(64) std::array<U32, max_trace_entries + lanes> room;
+        U32* const keys = room.data();
         if (clock_ + 2 * trace.size >= no_way) renumber();
         const U32 size = list_keys(trace, keys, counts);
         causes_ ? look_up<true>(trace.entries, keys, size, misses) : look_up<false>(trace.entries, keys, size, misses);

@@ -10,7 +10,6 @@
 namespace countersign::sim {
 
 inline bool host_has_vectors() { return false; }
-inline constexpr U32 lanes = 0;
 
 struct VectorCache {
     static bool can_model(const auto&... /*unused*/) { return false; }

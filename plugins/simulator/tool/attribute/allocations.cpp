@@ -1,6 +1,7 @@
 #include "allocations.hpp"
 
 #include "tool/pipeline/sites.hpp"
+#include "tool/system/elf_file.hpp"
 
 #include <linux/mman.h>
 
@@ -89,48 +90,21 @@ void remove_block(U64 start) {
     if (start != 0) record({.kind = ObjectChange::Kind::remove_block, .start = start});
 }
 
-constexpr PtrdiffT shadow_offset(std::size_t guest_offset) {
-    return static_cast<PtrdiffT>(guest_offset - offsetof(Guest, cursor));
-}
+using CallState = decltype(Guest::calls);
+constexpr PtrdiffT call_state_in_shadow = offsetof(Guest, calls) - sizeof(arch::Registers);
 
-U64 guest_field(ThreadId thread, std::size_t offset) {
-    U64 value = 0;
-    VG_(get_shadow_regs_area)(thread, reinterpret_cast<UChar*>(&value), 1, shadow_offset(offset), sizeof value);
-    return value;
-}
-
-void set_guest_field(ThreadId thread, std::size_t offset, U64 value) {
-    VG_(set_shadow_regs_area)(thread, 1, shadow_offset(offset), sizeof value, reinterpret_cast<const UChar*>(&value));
+/// From outside generated code.
+CallState call_state_of(ThreadId thread) {
+    CallState state{};
+    VG_(get_shadow_regs_area)(thread, reinterpret_cast<UChar*>(&state), 1, call_state_in_shadow, sizeof state);
+    return state;
 }
 
 void set_range(U64 start, U64 size, ObjectId object) {
     record({.kind = ObjectChange::Kind::set_range, .start = start, .size = size, .object = object});
 }
 
-}  // namespace
-
-void start_allocations() {
-    allocations = create<Allocations>();
-    VG_(track_new_mem_startup)(note_mapped_file);
-    VG_(track_new_mem_mmap)(note_mapped_file);
-}
-
-void begin_thread_allocations(ThreadId thread) {
-    ThreadCalls*& calls = allocations->threads[thread];
-    if (calls != nullptr) destroy(calls);  // that of a thread which a fork left behind
-    calls = create<ThreadCalls>();
-    set_guest_field(thread, offsetof(Guest, calls), reinterpret_cast<U64>(calls));
-    set_guest_field(thread, offsetof(Guest, call_top), 0);
-    set_guest_field(thread, offsetof(Guest, awaited_sp), 0);
-    // Other threads' stacks are known by how they were mapped.
-    const SizeT stack_bytes = VG_(thread_get_stack_size)(thread);
-    if (thread == 1) set_range(VG_(thread_get_stack_max)(thread) + 1 - stack_bytes, stack_bytes, stack_object);
-}
-
-void end_thread_allocations(ThreadId thread) {
-    if (ThreadCalls* calls = std::exchange(allocations->threads[thread], nullptr)) destroy(calls);
-}
-
+/// Remembers the function if it is an allocator.
 void note_function(const char* name, U64 address) {
     for (const auto& [known, kind] : c_allocators)
         if (*name == *known && VG_(strcmp)(name, known) == 0) allocations->functions[address] = kind;
@@ -145,6 +119,65 @@ void note_function(const char* name, U64 address) {
     }
 }
 
+/// Learns a file's variables and allocators as its code is mapped.
+void note_mapped_file(Addr start, SizeT length, Bool /*readable*/, Bool /*writable*/, Bool executable,
+                      ULong /*debug*/) {
+    if (executable == False) return;
+    const Place place = place_of_code(start);
+    const U64 module = place >> place_offset_bits;
+    if (module == generated_code) return;
+    const U64 offset = place - place_in(module, 0);
+    const ElfFile file{module_paths()[module]};
+    const std::span segments = file.segments();
+    const auto code = std::find_if(segments.begin(), segments.end(), [&](const Elf64_Phdr& segment) {
+        return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 && segment.p_offset - offset < length;
+    });
+    if (code == segments.end()) return;
+    const U64 bias = start + (code->p_offset - offset) - code->p_vaddr;
+
+    auto* const variables = create<List<Symbol>>();
+    file.for_each_symbol([&](const Elf64_Sym& symbol, const char* name) {
+        const U64 address = bias + symbol.st_value;
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC) note_function(name, address);
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size != 0)
+            variables->push({address, address + symbol.st_size});
+    });
+    std::sort(variables->begin(), variables->end(),
+              [](Symbol a, Symbol b) { return a.start != b.start ? a.start < b.start : a.end < b.end; });
+    for (const Elf64_Phdr& segment : segments) {
+        if (segment.p_type != PT_LOAD) continue;
+        const auto* loaded = create<Segment>(bias + segment.p_vaddr, place_in(module, segment.p_offset), variables,
+                                             file.has_all_symbols());
+        record({.kind = ObjectChange::Kind::set_range,
+                .start = loaded->start,
+                .size = segment.p_memsz,
+                .segment = loaded});
+    }
+}
+
+}  // namespace
+
+void start_allocations() {
+    allocations = create<Allocations>();
+    VG_(track_new_mem_startup)(note_mapped_file);
+    VG_(track_new_mem_mmap)(note_mapped_file);
+}
+
+void begin_thread_allocations(ThreadId thread) {
+    ThreadCalls*& calls = allocations->threads[thread];
+    if (calls != nullptr) destroy(calls);  // that of a thread which a fork left behind
+    calls = create<ThreadCalls>();
+    const CallState state{.ring = reinterpret_cast<U64>(calls)};
+    VG_(set_shadow_regs_area)(thread, 1, call_state_in_shadow, sizeof state, reinterpret_cast<const UChar*>(&state));
+    // Other threads' stacks are known by how they were mapped.
+    const SizeT stack_bytes = VG_(thread_get_stack_size)(thread);
+    if (thread == 1) set_range(VG_(thread_get_stack_max)(thread) + 1 - stack_bytes, stack_bytes, stack_object);
+}
+
+void end_thread_allocations(ThreadId thread) {
+    if (ThreadCalls* calls = std::exchange(allocations->threads[thread], nullptr)) destroy(calls);
+}
+
 U64 allocator_at(U64 address) {
     const Allocator* kind = allocations != nullptr ? allocations->functions.find(address) : nullptr;
     return kind != nullptr ? static_cast<U64>(*kind) : 0;
@@ -154,14 +187,13 @@ void note_mapping_call(ThreadId thread, UInt number, const UWord* arguments, U64
     if (number != SYS_mmap && number != SYS_mremap && number != SYS_munmap) return;
     if (number != SYS_mmap) set_range(arguments[0], arguments[1], unknown_object);
     // What an allocator maps is named block by block, and a fixed mapping is part of something larger.
-    if (number == SYS_munmap || guest_field(thread, offsetof(Guest, awaited_sp)) != 0) return;
+    if (number == SYS_munmap || call_state_of(thread).awaited_sp != 0) return;
     const UWord flags = number == SYS_mmap ? arguments[3] : 0;
     if ((flags & (MAP_FIXED | MAP_DENYWRITE)) != 0) return;
     const ObjectId object =
         (flags & MAP_STACK) != 0
             ? stack_object
-            : object_allocated_by(*allocations->threads[thread], guest_field(thread, offsetof(Guest, call_top)),
-                                  VG_(get_SP)(thread));
+            : object_allocated_by(*allocations->threads[thread], call_state_of(thread).top, VG_(get_SP)(thread));
     set_range(result, arguments[number == SYS_mmap ? 1 : 2], object);
 }
 
@@ -169,24 +201,24 @@ void on_allocator_entry(U64 which) {
     Guest& guest = running_guest();
     const U64 sp = arch::sp_of(guest.registers);
     const auto [first, second, third] = arch::arguments_of(guest.registers);
-    if (sp < guest.awaited_sp) return;  // one allocator has called another
+    if (sp < guest.calls.awaited_sp) return;  // one allocator has called another
     const auto kind = static_cast<Allocator>(which);
     if (kind == Allocator::free) return remove_block(first);
-    ThreadCalls& calls = *pointer_to<ThreadCalls>(guest.calls);
+    ThreadCalls& calls = *pointer_to<ThreadCalls>(guest.calls.ring);
     calls.kind = kind;
     calls.pointer = first;
     calls.size = kind == Allocator::malloc           ? first
                  : kind == Allocator::calloc         ? first * second
                  : kind == Allocator::posix_memalign ? third
                                                      : second;
-    calls.object = object_allocated_by(calls, guest.call_top, sp);
-    guest.awaited_sp = sp + arch::call_bytes;
+    calls.object = object_allocated_by(calls, guest.calls.top, sp);
+    guest.calls.awaited_sp = sp + arch::call_bytes;
 }
 
 void on_allocator_return(U64 /*unused*/) {
     Guest& guest = running_guest();
-    guest.awaited_sp = 0;
-    const ThreadCalls& calls = *pointer_to<ThreadCalls>(guest.calls);
+    guest.calls.awaited_sp = 0;
+    const ThreadCalls& calls = *pointer_to<ThreadCalls>(guest.calls.ring);
     U64 block = arch::result_of(guest.registers);
     if (calls.kind == Allocator::posix_memalign) {
         const bool stored = static_cast<U32>(block) == 0 && is_readable(calls.pointer, sizeof(U64));

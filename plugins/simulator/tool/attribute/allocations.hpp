@@ -1,6 +1,6 @@
 #pragma once
 
-// Which data object each access belongs to. The program's threads watch its files (variables.cpp), its mappings and its
+// Which data object each access belongs to. The program's threads watch its files, its mappings and its
 // own allocator, which stays in place so that heap blocks lie where they would without us. They record each change in
 // the trace. The analysis in attribution.cpp replays those changes on an ObjectMap, and counts by site and object.
 // Call stacks come from a ring of calls kept by generated code: that needs no unwind data and no exact registers.
@@ -16,16 +16,12 @@ void start_allocations();
 void begin_thread_allocations(ThreadId thread);
 void end_thread_allocations(ThreadId thread);
 
-/// Learns a file's variables and allocators as its code is mapped.
-void note_mapped_file(Addr start, SizeT length, Bool readable, Bool writable, Bool executable, ULong debug);
-/// Remembers the function if it is an allocator.
-void note_function(const char* name, U64 address);
 /// What sort of allocator begins at this address, or 0 for none.
 U64 allocator_at(U64 address);
 /// Follows a successful `mmap`, `mremap` or `munmap`, and ignores other system calls.
 void note_mapping_call(ThreadId thread, UInt number, const UWord* arguments, U64 result);
 
-// For generated code, which keeps a ring of these at Guest::calls.
+// For generated code, which keeps a ring of these through Guest::calls.
 struct Frame {
     U64 sp;  // the caller's, before the call
     U64 return_address;

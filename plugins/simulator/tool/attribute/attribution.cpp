@@ -94,9 +94,7 @@ private:
 
 class ProfileWriter {
 public:
-    explicit ProfileWriter(const ObjectMap& objects) : objects_{objects} {}
-
-    void add_modules() {
+    explicit ProfileWriter(const ObjectMap& objects) : objects_{objects} {
         for (const char* path : module_paths()) {
             const SizeT length = VG_(strlen)(path);
             const std::size_t count = length / sizeof(U64) + 1;
@@ -202,7 +200,6 @@ public:
 
     void save() override {
         ProfileWriter writer{objects_};
-        writer.add_modules();
         rows_->for_each(
             [&](U32 site, const auto&... rest) { writer.add_row(site, rows_->strides_of(site).winner(), rest...); });
         writer.save();

@@ -2,8 +2,6 @@
 
 #include "tool/pipeline/analysis.hpp"
 
-#include <algorithm>
-
 namespace countersign::sim {
 
 // An ObjectId is `unknown_object`, `stack_object`, or a number with one of the two bits below.

@@ -7,11 +7,19 @@
 namespace countersign::sim {
 namespace {
 
+bool may_use_two_cpus() {
+    std::array<U64, 128> allowed{};
+    system_call(SYS_sched_getaffinity, 0, sizeof allowed, allowed.data());
+    int count = 0;
+    for (const U64 word : allowed) count += std::popcount(word);
+    return count >= 2;
+}
+
 /// Decides where the model runs, by trying the second core now and then and watching for signs that it is not free.
 class Placement {
 public:
-    bool use_second_core() {
-        if (--batches_to_review_ == 0) review();
+    bool use_second_core(void (*serve)()) {
+        if (--batches_to_review_ == 0) review(serve);
         return second_core_;
     }
     void stay_on_one_core(U32 batches) {
@@ -30,7 +38,17 @@ private:
     /// With no core of its own, the model's thread preempts the program after each nap.
     static constexpr long crowded_preemptions = 8;
 
-    void review();
+    void review(void (*serve)()) {
+        rusage usage{};
+        system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
+        const bool crowded = usage.ru_nivcsw - std::exchange(preemptions_, usage.ru_nivcsw) >= crowded_preemptions;
+        if (second_core_ ? crowded : !may_use_two_cpus()) return back_off();
+        if (second_core_) back_off_batches_ = std::max(back_off_batches_ / 2, window_batches);
+        thread_started_ = thread_started_ || start_hidden_thread(serve);
+        if (!thread_started_) return back_off();
+        second_core_ = true;
+        batches_to_review_ = window_batches;
+    }
 
     bool second_core_ = false;
     bool thread_started_ = false;
@@ -74,26 +92,6 @@ struct Pipeline {
 };
 constinit Pipeline* pipeline = nullptr;
 
-bool may_use_two_cpus() {
-    std::array<U64, 128> allowed{};
-    system_call(SYS_sched_getaffinity, 0, sizeof allowed, allowed.data());
-    int count = 0;
-    for (const U64 word : allowed) count += std::popcount(word);
-    return count >= 2;
-}
-
-void Placement::review() {
-    rusage usage{};
-    system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
-    const bool crowded = usage.ru_nivcsw - std::exchange(preemptions_, usage.ru_nivcsw) >= crowded_preemptions;
-    if (second_core_ ? crowded : !may_use_two_cpus()) return back_off();
-    if (second_core_) back_off_batches_ = std::max(back_off_batches_ / 2, window_batches);
-    thread_started_ = thread_started_ || start_hidden_thread([] { pipeline->ring.serve(); });
-    if (!thread_started_) return back_off();
-    second_core_ = true;
-    batches_to_review_ = window_batches;
-}
-
 }  // namespace
 
 Entry* start_pipeline() {
@@ -103,7 +101,7 @@ Entry* start_pipeline() {
 
 Entry* submit(ThreadModel& thread, U64 entries, const List<ObjectChange>& changes) {
     Pipeline& self = *pipeline;
-    const bool wants_second_core = self.placement.use_second_core();
+    const bool wants_second_core = self.placement.use_second_core([] { pipeline->ring.serve(); });
     const bool second_core = wants_second_core && self.recording != self.local_buffer;
     const ObjectChange* change = changes.begin();
     for (U64 start = 0, end = 0; start < entries || change != changes.end(); start = end) {

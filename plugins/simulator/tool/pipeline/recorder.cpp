@@ -12,7 +12,7 @@ constexpr U64 batch_entries = 1536;
 
 struct Thread {
     ThreadModel* model;
-    U32 pauses;
+    int pauses;
 };
 
 struct Recorder {
@@ -103,14 +103,9 @@ void record_fetches(U64 start, U64 length) {
     }
 }
 
-void pause_thread(ThreadId thread) {
+void set_paused(ThreadId thread, bool pause) {
     submit_buffer();
-    ++recorder->threads[thread].pauses;
-}
-
-void resume_thread(ThreadId thread) {
-    submit_buffer();
-    if (is_paused(thread)) --recorder->threads[thread].pauses;
+    if (pause || is_paused(thread)) recorder->threads[thread].pauses += pause ? 1 : -1;
 }
 
 bool is_paused(ThreadId thread) { return recorder->threads[thread].pauses != 0; }

@@ -11,10 +11,12 @@ namespace countersign::sim {
 /// it through one host register.
 struct Guest {
     arch::Registers registers;
-    Entry* cursor;   ///< where the next trace entry goes
-    U64 calls;       ///< address of the thread's ring of recent calls
-    U64 call_top;    ///< byte offset of its latest frame, before wrapping
-    U64 awaited_sp;  ///< the stack pointer that the running allocator will return with, or 0
+    Entry* cursor;  ///< where the next trace entry goes
+    struct {
+        U64 ring;        ///< address of the thread's ring of recent calls
+        U64 top;         ///< byte offset of its latest frame, before wrapping
+        U64 awaited_sp;  ///< the stack pointer that the running allocator will return with, or 0
+    } calls;
 };
 
 void start_recorder();
@@ -26,8 +28,8 @@ void record(ObjectChange change);
 /// Appends fetches of this code, from outside generated code.
 void record_fetches(U64 start, U64 length);
 
-void pause_thread(ThreadId thread);
-void resume_thread(ThreadId thread);
+/// Pauses nest.
+void set_paused(ThreadId thread, bool pause);
 bool is_paused(ThreadId thread);
 void end_thread(ThreadId thread);
 void keep_only_thread(ThreadId thread);

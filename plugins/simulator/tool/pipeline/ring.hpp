@@ -8,14 +8,6 @@
 
 namespace countersign::sim {
 
-struct Batch {
-    ThreadModel* thread;
-    Trace trace;
-    std::span<const ObjectChange> changes;
-
-    void run_first_level(FirstLevelResult& result) const { simulate_first_level(*thread, trace, result); }
-    void run_rest(FirstLevelResult& first) const { simulate_rest(*thread, trace, first, changes); }
-};
 using BatchChanges = std::array<ObjectChange, 128>;
 
 /// Batches on their way to the model's thread. That thread naps when it finds none, so the program's thread makes no

@@ -5,7 +5,6 @@
 namespace countersign::sim {
 namespace {
 
-constinit FirstStage* first_stage = nullptr;
 constinit Hierarchy* hierarchy = nullptr;
 constinit List<Analysis*>* started_analyses = nullptr;
 constinit Sites wanted_sites = Sites::none;
@@ -14,7 +13,6 @@ alignas(64) constinit Counts counts_of_process{};
 }  // namespace
 
 void start_simulation(std::span<const StartAnalysis> starts) {
-    first_stage = create<FirstStage>();
     hierarchy = create<Hierarchy>(exchange().model);
     started_analyses = create<List<Analysis*>>();
     for (const StartAnalysis start : starts)
@@ -27,18 +25,13 @@ Sites trace_sites() { return wanted_sites; }
 
 const List<Analysis*>& analyses() { return *started_analyses; }
 
-void simulate_first_level(ThreadModel& thread, Trace trace, FirstLevelResult& result) {
-    first_stage->run(thread.caches, trace, result);
-}
-
-void simulate_rest(ThreadModel& thread, Trace trace, FirstLevelResult& first, std::span<const ObjectChange> changes) {
-    const Counts counts = hierarchy->run(thread.caches, trace, first);
-    Exchange& shared = exchange();
+void Batch::run_rest(FirstLevelResult& first) const {
+    const Counts counts = hierarchy->run(thread->caches, trace, first);
     for (Counter counter = 0; counter < counter_count; ++counter) {
         if (counts[counter] == 0) continue;
-        thread.counts[counter] += counts[counter];
+        thread->counts[counter] += counts[counter];
         counts_of_process[counter] += counts[counter];
-        add_shared(shared.totals[counter], counts[counter]);
+        add_shared(exchange().totals[counter], counts[counter]);
     }
     for (Analysis* analysis : analyses()) analysis->take(trace, *hierarchy, changes);
 }

@@ -13,13 +13,20 @@ struct ThreadModel {
     Counts counts{};
 };
 
+struct Batch {
+    ThreadModel* thread;
+    Trace trace;
+    std::span<const ObjectChange> changes;
+
+    void run_first_level(FirstLevelResult& result) const { thread->caches.l1.run(trace, result); }
+    /// Adds the counts to the thread's, the process's and the run's, and calls each analysis.
+    void run_rest(FirstLevelResult& first) const;
+};
+
 void start_simulation(std::span<const StartAnalysis> starts);
 Sites trace_sites();
 /// Only while the model is idle.
 const List<Analysis*>& analyses();
-void simulate_first_level(ThreadModel& thread, Trace trace, FirstLevelResult& result);
-/// Adds the trace's counts to the thread's, the process's and the run's. `changes` are in the order of their positions.
-void simulate_rest(ThreadModel& thread, Trace trace, FirstLevelResult& first, std::span<const ObjectChange> changes);
 const Counts& process_counts();
 
 }  // namespace countersign::sim

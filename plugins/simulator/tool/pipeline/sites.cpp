@@ -15,8 +15,6 @@ struct Modules {
 };
 constinit Modules* modules = nullptr;
 
-}  // namespace
-
 U64 module_named(const char* path) {
     List<const char*>& paths = modules->paths;
     const auto matches = [&](const char* known) { return VG_(strcmp)(known, path) == 0; };
@@ -26,6 +24,8 @@ U64 module_named(const char* path) {
     return modules->last_named;
 }
 
+}  // namespace
+
 void start_sites() {
     modules = create<Modules>();
     modules->paths.push("[generated code]");
@@ -34,7 +34,7 @@ void start_sites() {
 Place place_of_code(U64 address) {
     const NSegment* mapping = VG_(am_find_nsegment)(address);
     const char* path = mapping != nullptr && mapping->kind == SkFileC ? VG_(am_get_filename)(mapping) : nullptr;
-    if (path == nullptr) return place_in(0, address & entry::address.mask());
+    if (path == nullptr) return place_in(generated_code, entry::address.read(address));
     return place_in(module_named(path), static_cast<U64>(mapping->offset) + (address - mapping->start));
 }
 

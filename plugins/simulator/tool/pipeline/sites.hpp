@@ -6,8 +6,10 @@
 
 namespace countersign::sim {
 
+/// The module of code that comes from no file.
+inline constexpr U64 generated_code = 0;
+
 void start_sites();
-U64 module_named(const char* path);
 Place place_of_code(U64 address);
 /// A small number for the instruction, the same each time it is translated.
 U32 site_at(U64 address);

@@ -18,10 +18,6 @@ constinit bool next_program_expected = false;
 constinit bool fault_handler_seen = false;
 constinit bool illegal_instruction_handled = false;
 
-void note_clock_read(ThreadId thread) {
-    if (!is_paused(thread) && ++clock_reads == many_clock_reads) add_shared(exchange().clock_watchers, 1);
-}
-
 void note_signal_action(UWord signal, UWord action_address) {
     if (!is_readable(action_address, sizeof(vki_sigaction_toK_t))) return;
     const auto& action = *pointer_to<const vki_sigaction_toK_t>(action_address);
@@ -37,7 +33,7 @@ void note_signal_action(UWord signal, UWord action_address) {
 
 bool is_exec(UInt number) { return number == SYS_execve || number == SYS_execveat; }
 
-void before_system_call(ThreadId thread, UInt number, UWord* arguments, UInt /*count*/) {
+void before_system_call(ThreadId /*thread*/, UInt number, UWord* arguments, UInt /*count*/) {
     limit_thread_scans();
     if (is_exec(number)) {
         const auto text_at = [](U64 address) {
@@ -51,7 +47,7 @@ void before_system_call(ThreadId thread, UInt number, UWord* arguments, UInt /*c
         exec_under_way = true;
     } else if (number == SYS_clock_gettime || number == SYS_gettimeofday || number == SYS_times ||
                number == SYS_getrusage) {
-        note_clock_read(thread);
+        note_clock_read(0);
     }
 }
 
@@ -151,6 +147,9 @@ void note_unknown_instruction(U64 address) {
     if (!illegal_instruction_handled) add_shared(shared.fatal_instructions, 1);
 }
 
-void note_clock_instruction(U64 /*unused*/) { note_clock_read(VG_(get_running_tid)()); }
+void note_clock_read(U64 /*unused*/) {
+    if (!is_paused(VG_(get_running_tid)()) && ++clock_reads == many_clock_reads)
+        add_shared(exchange().clock_watchers, 1);
+}
 
 }  // namespace countersign::sim

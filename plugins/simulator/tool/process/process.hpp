@@ -15,6 +15,6 @@ bool handles_faults();
 
 // Called from generated code.
 void note_unknown_instruction(U64 address);
-void note_clock_instruction(U64 unused);
+void note_clock_read(U64 unused);
 
 }  // namespace countersign::sim

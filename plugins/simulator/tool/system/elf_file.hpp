@@ -1,8 +1,10 @@
 #pragma once
 
-#include "model/storage.hpp"
+#include "system.hpp"
 
 #include <elf.h>
+#include <linux/fs.h>
+#include <linux/mman.h>
 
 #include <span>
 
@@ -11,14 +13,32 @@ namespace countersign::sim {
 /// The segments and symbols of an ELF file for this machine, or none if it is anything else. Debug info is never read.
 class ElfFile {
 public:
-    explicit ElfFile(const char* path);
+    explicit ElfFile(const char* path) {
+        const long file = system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (file < 0) return;
+        const long size = system_call(SYS_lseek, file, 0, SEEK_END);
+        const long address = system_call(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, file, 0);
+        system_call(SYS_close, file);
+        if (address < 0) return;
+        bytes_ = {pointer_to<U8>(static_cast<U64>(address)), static_cast<std::size_t>(size)};
+        const std::span header = items<Elf64_Ehdr>(0, 1);
+        const unsigned char* const ident = bytes_.data();
+        if (header.empty() || ident[0] != ELFMAG0 || ident[1] != ELFMAG1 || ident[2] != ELFMAG2 || ident[3] != ELFMAG3)
+            return;
+        foreign_ = ident[EI_CLASS] != ELFCLASS64 || header[0].e_machine != arch::elf_machine;
+        if (!foreign_) header_ = header[0];
+    }
     ElfFile(const ElfFile&) = delete;
     ElfFile& operator=(const ElfFile&) = delete;
-    ~ElfFile();
+    ~ElfFile() {
+        if (!bytes_.empty()) unmap(bytes_.data(), bytes_.size());
+    }
 
     [[nodiscard]] bool is_for_another_machine() const { return foreign_; }
-    [[nodiscard]] bool is_elf() const { return foreign_ || header_ != nullptr; }
-    [[nodiscard]] std::span<const Elf64_Phdr> segments() const;
+    [[nodiscard]] bool is_elf() const { return foreign_ || header_.e_machine != EM_NONE; }
+    [[nodiscard]] std::span<const Elf64_Phdr> segments() const {
+        return items<Elf64_Phdr>(header_.e_phoff, header_.e_phnum);
+    }
     /// Whether it still lists its private symbols.
     [[nodiscard]] bool has_all_symbols() const { return table(SHT_SYMTAB) != nullptr; }
 
@@ -40,11 +60,17 @@ private:
         if (offset > bytes_.size() || count > (bytes_.size() - offset) / sizeof(T)) return {};
         return {reinterpret_cast<const T*>(bytes_.data() + offset), count};
     }
-    [[nodiscard]] std::span<const Elf64_Shdr> sections() const;
-    [[nodiscard]] const Elf64_Shdr* table(U32 type) const;
+    [[nodiscard]] std::span<const Elf64_Shdr> sections() const {
+        return items<Elf64_Shdr>(header_.e_shoff, header_.e_shnum);
+    }
+    [[nodiscard]] const Elf64_Shdr* table(U32 type) const {
+        for (const Elf64_Shdr& section : sections())
+            if (section.sh_type == type) return &section;
+        return nullptr;
+    }
 
     std::span<U8> bytes_;
-    const Elf64_Ehdr* header_ = nullptr;
+    Elf64_Ehdr header_{};
     bool foreign_ = false;
 };
 

@@ -67,8 +67,6 @@ bool run_is_open() {
     return file >= 0;
 }
 
-void set_text(Text& target, const char* text) { VG_(strncpy)(target.data(), text, target.size() - 1); }
-
 void fail(const char* reason) {
     set_text(exchange().failure, reason);
     for (;;) system_call(SYS_exit_group, 125);

@@ -58,7 +58,7 @@ int open_in_run_folder(const char* name, int flags);
 inline U64 add_shared(U64& total, U64 amount) {
     return std::atomic_ref{total}.fetch_add(amount, std::memory_order_relaxed);
 }
-void set_text(Text& target, const char* text);
+inline void set_text(Text& target, const char* text) { VG_(strncpy)(target.data(), text, target.size() - 1); }
 
 /// Ends the process, leaving the reason for countersign to report.
 [[noreturn]] void fail(const char* reason);

@@ -24,7 +24,6 @@ public:
     Marker(IrWriter& out, bool keep_loads) : out_{out}, keep_loads_{keep_loads} {}
 
     void take(IRStmt* statement) {
-        if (statement->tag == Ist_NoOp) return;
         if (statement->tag == Ist_IMark) return begin_instruction(statement);
         const IRSB& block = *out_.block();
         const Int first = block.stmts_used;
@@ -51,7 +50,7 @@ private:
         if (is_ignored(address)) return;
         counted_ = true;
         out_.append(statement);
-        if (instruction.reads_clock) out_.call(note_clock_instruction, 0, nullptr);
+        if (instruction.reads_clock) out_.call(note_clock_read, 0, nullptr);
         if (!instruction.control) return;
         mark(entry::tag(*instruction.control), address_of(instruction.operand));
         ends_in_flush_ = instruction.control == Kind::flush;
@@ -60,11 +59,11 @@ private:
     /// Keeps the thread's ring of calls.
     void follow(Branch branch, U64 next_address) {
         const bool call = branch == Branch::call;
-        IRExpr* top = out_.plus(out_.get(offsetof(Guest, call_top)), call ? sizeof(Frame) : -sizeof(Frame));
-        out_.put(offsetof(Guest, call_top), top);
+        IRExpr* top = out_.plus(out_.get(offsetof(Guest, calls.top)), call ? sizeof(Frame) : -sizeof(Frame));
+        out_.put(offsetof(Guest, calls.top), top);
         if (!call) return;
         IRExpr* wrapped = out_.apply(Iop_And64, top, IrWriter::constant(ring_frames * sizeof(Frame) - 1));
-        IRExpr* frame = out_.apply(Iop_Add64, wrapped, out_.get(offsetof(Guest, calls)));
+        IRExpr* frame = out_.apply(Iop_Add64, wrapped, out_.get(offsetof(Guest, calls.ring)));
         out_.store(frame, out_.get(arch::sp_offset));
         out_.store(out_.plus(frame, offsetof(Frame, return_address)), IrWriter::constant(next_address));
     }

@@ -273,11 +273,6 @@ void Simplifier::put(std::size_t offset, IRExpr* data) {
     known_[first] = {data, start, end};
 }
 
-void Simplifier::call(void (*helper)(U64), U64 argument, IRExpr* guard) {
-    IrWriter::call(helper, argument, guard);
-    known_ = {};
-}
-
 IRExpr* Simplifier::define(IRExpr* expression, IRType type) {
     IRExpr* const atom = value(expression, type);
     temporary_definitions[atom->Iex.RdTmp.tmp] = expression;

@@ -20,7 +20,10 @@ public:
     IRExpr* apply(IROp operation, IRExpr* left, IRExpr* right) override;
     IRExpr* get(std::size_t offset) override { return get(offset, Ity_I64); }
     void put(std::size_t offset, IRExpr* data) override;
-    void call(void (*helper)(U64), U64 argument, IRExpr* guard) override;
+    void call(void (*helper)(U64), U64 argument, IRExpr* guard) override {
+        IrWriter::call(helper, argument, guard);
+        known_ = {};
+    }
 
 private:
     /// What a register holds, filed under the word in which it begins.

@@ -60,7 +60,7 @@ public:
 private:
     void watch_allocator_return() {
         IRExpr* sp = out_.get(arch::sp_offset);
-        IRExpr* awaited = out_.get(offsetof(Guest, awaited_sp));
+        IRExpr* awaited = out_.get(offsetof(Guest, calls.awaited_sp));
         out_.call(on_allocator_return, 0, out_.value(IRExpr_Binop(Iop_CmpEQ64, sp, awaited), Ity_I1));
     }
 
@@ -77,9 +77,8 @@ private:
 
     /// Fetching the line that its set saw last changes nothing, and needs no entry.
     void fetch(U64 line) {
-        Fetched& last = fetched_[l1i_.set_of(line) % fetched_.size()];
-        if (last.valid && last.line == line) return;
-        last = {line, true};
+        if (std::exchange(fetched_plus_one_[l1i_.set_of(line) % fetched_plus_one_.size()], line + 1) == line + 1)
+            return;
         idle_entry_ = entry::tag(Kind::fetch) | line << l1i_.line_shift();
         write_idle_entry();
     }
@@ -142,11 +141,6 @@ private:
         committed_ = written_;
     }
 
-    struct Fetched {
-        U64 line;
-        bool valid;
-    };
-
     IrWriter out_;
     Addr start_;
     Shape l1i_;
@@ -161,7 +155,7 @@ private:
     U64 written_ = 0;
     U64 committed_ = 0;
     Addr address_ = 0;
-    std::array<Fetched, 8> fetched_{};
+    std::array<U64, 8> fetched_plus_one_{};
     Entry idle_entry_ = 0;  // the last fetch again, which hits and changes nothing
     unsigned instructions_ = 0;
     unsigned branches_ = 0;

@@ -2,8 +2,6 @@
 
 #include "private_symbols.hpp"
 
-#include <algorithm>
-
 namespace countersign::sim {
 
 char* thread_record(ThreadId thread) asm(INTERNAL(vgPlain_get_ThreadState));
@@ -32,7 +30,7 @@ void make_room_for_threads_after(ThreadId newest) {
     if (newest + 2 < thread_records || thread_records > max_threads) return;
     char* const unused = thread_record(thread_records - 1);
     const std::ptrdiff_t record_bytes = unused - thread_record(thread_records - 2);
-    std::copy_n(unused, record_bytes, unused + record_bytes);
+    VG_(memcpy)(unused + record_bytes, unused, static_cast<SizeT>(record_bytes));
     *reinterpret_cast<ThreadId*>(unused + record_bytes) = thread_records;
     VG_N_THREADS = ++thread_records;
 }
