@@ -78,11 +78,11 @@ private:
     static_assert(divide(32, key_line, key_is_code));
 
     // What an entry's kind comes to. Each lane sums the counts of a whole trace.
-    static constexpr Field lane_loads{0, 15};
-    static constexpr Field lane_stores{15, 15};
-    static constexpr Field lane_skips_l1{30, 1};
+    static constexpr Field lane_loads{0, 10};
+    static constexpr Field lane_stores{10, 10};
+    static constexpr Field lane_skips_l1{20, 11};
     static_assert(divide(32, lane_loads, lane_stores, lane_skips_l1, key_is_code));
-    static_assert(max_trace_entries / lanes <= lane_loads.max() && entry::kind.max() < lanes);
+    static_assert(max_trace_entries / lanes <= lane_loads.max());
     static constexpr auto by_kind = [] {
         std::array<U32, lanes> table{};
         for (U32 lane = 0; lane < lanes; ++lane) {
@@ -141,14 +141,16 @@ private:
 
     /// Tallies the whole trace, too. Returns whether any entry should have had no key.
     [[COUNTERSIGN_AVX2, gnu::noinline]] bool list_plain_keys(Trace trace, U32* keys, Counts& counts) const {
+        // A permutation reads only the lowest three bits of its indices.
+        static_assert(entry::kind.bits == 3 && entry::branch.bits == 2);
+        const __m256i by_branch = _mm256_setr_epi32(0, 1, 1, 1, 0, 1, 1, 1);
         const Words offset_mask = Words{} + ((1U << line_shift_) - 1);
         const Words low_shift = Words{} + line_shift_;
         const Words high_shift = 32 - low_shift;
         Words accesses{};
         Words branches{};
         Words instructions{};
-        Words seen_high{};
-        Words seen_kinds{};
+        Words seen{};
         std::array<Entry, lanes> last{};
         const U32 whole = trace.size / lanes * lanes;
         for (U32 i = 0; i < lanes; ++i) last[i] = whole + i < trace.size ? trace.entries[whole + i] : 0;
@@ -161,11 +163,10 @@ private:
             const auto low = Words(_mm256_shuffle_ps(even, odd, _MM_SHUFFLE(2, 0, 2, 0)));
             const auto high = Words(_mm256_shuffle_ps(even, odd, _MM_SHUFFLE(3, 1, 3, 1)));
             const auto kinds =
-                Words(_mm256_permutevar8x32_epi32(load_lanes(&by_kind), __m256i(read(entry::kind, high))));
-            seen_high |= high;
-            seen_kinds |= kinds;
+                Words(_mm256_permutevar8x32_epi32(load_lanes(&by_kind), __m256i(high >> (entry::kind.shift - 32))));
+            seen |= high;
             accesses += kinds;
-            branches += Words(_mm256_min_epu32(__m256i(read(entry::branch, high)), in_all_lanes(1)));
+            branches += Words(_mm256_permutevar8x32_epi32(by_branch, __m256i(high >> (entry::branch.shift - 32))));
             instructions += read(entry::instructions, high);
             const Words line = Words(_mm256_srlv_epi32(__m256i(low), __m256i(low_shift))) |
                                Words(_mm256_sllv_epi32(__m256i(high), __m256i(high_shift))) |
@@ -181,7 +182,7 @@ private:
             counts[stores_counter] += lane_stores.read(accesses[lane]);
             counts[branches_counter] += branches[lane];
             counts[instructions_counter] += instructions[lane];
-            unusual |= (Entry{seen_high[lane]} << 32 & out_of_reach_) | lane_skips_l1.read(seen_kinds[lane]);
+            unusual |= (Entry{seen[lane]} << 32 & out_of_reach_) | lane_skips_l1.read(accesses[lane]);
         }
         return unusual != 0;
     }

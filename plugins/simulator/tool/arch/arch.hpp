@@ -8,6 +8,8 @@
 
 #include "model/trace.hpp"
 
+// Later releases of Valgrind's headers use the C spelling.
+#define _Static_assert static_assert
 #ifdef __x86_64__
 #include "tool/arch/x86_64/machine.hpp"
 #endif

@@ -7,8 +7,6 @@ extern "C" {
 }
 // This one has a template for C++, and needs the one above.
 #include <pub_tool_vki.h>
-// Later releases of the headers below use the C spelling.
-#define _Static_assert static_assert
 extern "C" {
 #include <pub_tool_aspacemgr.h>
 #include <pub_tool_clientstate.h>
