@@ -1,5 +1,6 @@
 #include "outcome.hpp"
 
+#include <countersign/settings.hpp>
 #include "support/text.hpp"
 #include "support/valgrind_checks.hpp"
 #include "tool/arch/arch.hpp"
@@ -10,9 +11,6 @@
 
 namespace countersign::sim {
 namespace {
-
-using arch::describe_instruction;
-using arch::instruction_set;
 
 std::string text_of(const Text& text) { return {text.begin(), std::find(text.begin(), text.end(), '\0')}; }
 
@@ -29,8 +27,8 @@ std::set<std::string> read_log(const std::string& path) {
         if (const std::size_t found = line.find(refusal); found != std::string::npos)
             refused.insert(line.substr(found + refusal.size()));
         if (const std::optional<std::string> failure = valgrind_failure(line, log))
-            throw Error{Obstacle{"the simulator stopped: " + *failure,
-                                 "see whether `valgrind --tool=none` can run this program"}};
+            throw Error{"the simulator stopped: " + *failure,
+                        "see whether `valgrind --tool=none` can run this program"};
     }
     return refused;
 }
@@ -65,24 +63,22 @@ Outcome outcome_of(const EndedRun& run, std::size_t counter_count) {
     std::optional<Obstacle> spoiled;
     if (seen.programs_started == 0) {
         if (run.exit_status <= 128)
-            throw Error{
-                Obstacle{"the simulator could not start " + run.program,
-                         "it runs x86-64 programs that are readable, not setuid, and have under 1.3 GiB of static "
-                         "data; use -b perf_event for others"}};
+            throw Error{"the simulator could not start " + run.program,
+                        std::string{"it runs "} + arch::runnable_programs + "; use -b perf_event for others"};
         spoiled = Obstacle{"the program was killed before its first instruction", ""};
     }
 
     Outcome outcome;
-    outcome.settings["instruction_set"] = instruction_set();
-    if (seen.threads_started != 0) outcome.settings["private_caches"] = "per thread";
-    if (seen.clock_watchers != 0) outcome.settings["watches_clock"] = "yes";
+    outcome.settings[setting_key::instruction_set] = arch::instruction_set();
+    if (seen.threads_started != 0) outcome.settings[setting_key::private_caches] = "per thread";
+    if (seen.clock_watchers != 0) outcome.settings[setting_key::watches_clock] = "yes";
     if (seen.model.model_dtlb)
         outcome.settings["dtlb"] =
             std::to_string(seen.model.dtlb.lines()) + " entries, " + std::to_string(seen.model.dtlb.ways) + " ways";
     if (seen.unknown_instructions != 0) {
-        const Obstacle unknown{"the program used " + describe_instruction(seen.unknown_instruction) +
+        const Obstacle unknown{"the program used " + arch::describe_instruction(seen.unknown_instruction) +
                                    ", which the simulator cannot run, and got SIGILL",
-                               "build it with -march=x86-64-v3 rather than -march=native"};
+                               std::string{"build it with "} + arch::widest_build + " rather than -march=native"};
         // A program may try an instruction, catch the signal and carry on without it.
         if (seen.fatal_instructions != 0 || run.exit_status != 0) spoiled = unknown;
         outcome.caveats.push_back(unknown.text());

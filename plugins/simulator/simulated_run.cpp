@@ -1,5 +1,6 @@
 #include "simulated_run.hpp"
 
+#include <countersign/plugin.hpp>
 #include "events.hpp"
 #include "model/vector/vector.hpp"
 #include "outcome.hpp"
@@ -8,8 +9,6 @@
 #include "support/text.hpp"
 #include "support/valgrind_checks.hpp"
 #include "tool/arch/arch.hpp"
-
-#include <countersign/plugin.hpp>
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -23,8 +22,7 @@ namespace {
 constexpr Shape dtlb_shape{.sets = 128, .ways = 12, .line_bytes = 1U << page_shift};
 
 Shape shape_of(std::string_view level, const std::optional<CacheGeometry>& cache) {
-    if (!cache)
-        throw Error{Obstacle{"the size of cache " + std::string{level} + " is not known", "give it with --cache"}};
+    if (!cache) throw Error{"the size of cache " + std::string{level} + " is not known", "give it with --cache"};
     validate(level, *cache);
     return {static_cast<U32>(cache->sets()), cache->ways, cache->line_bytes};
 }

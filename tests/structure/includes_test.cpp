@@ -29,6 +29,12 @@ TEST_F(Includes, ThatGoTheWrongWayAreRefusedHoweverTheyAreSpelt) {
              {"core/include/countersign/x.hpp", "<unistd.h>", "only the C++ library"},
              {"examples/x.cpp", R"("support/text.hpp")", "it is not installed"},
              {"plugins/papi/x.cpp", R"("../pcm/pcm_raw.hpp")", "only the API and support"},
+             {"plugins/simulator/model/x.hpp", R"("tool/arch/arch.hpp")", "may use only: model/\n"},
+             {"plugins/simulator/tool/pipeline/x.cpp", R"("../translate/ir.hpp")", "tool/pipeline/\n"},
+             {"plugins/simulator/tool/pipeline/x.cpp", R"("outcome.hpp")", "tool/pipeline/\n"},
+             {"plugins/simulator/x.cpp", R"("tool/system/system.hpp")", "tool/arch/\n"},
+             {"plugins/simulator/tool/process/x.cpp", R"("tool/valgrind/private_symbols.hpp")", "only tool/valgrind"},
+             {"plugins/simulator/tool/process/x.cpp", R"("tool/arch/x86_64/machine.hpp")", "only tool/arch"},
              {"cli/x.cpp", R"("config/events.hpp")", "only the API and support"}}) {
         const ShellResult result = check(file, name);
         EXPECT_EQ(result.status, 1) << file << ' ' << name;
@@ -37,11 +43,12 @@ TEST_F(Includes, ThatGoTheWrongWayAreRefusedHoweverTheyAreSpelt) {
 }
 
 TEST_F(Includes, ThatGoTheRightWayPass) {
-    for (const auto& [file, name] :
-         std::vector<std::array<std::string, 2>>{{"core/measure/stat/x.cpp", R"("plan/planner.hpp")"},
-                                                 {"core/report/x.cpp", R"("run/values.hpp")"},
-                                                 {"plugins/papi/x.cpp", R"("support/text.hpp")"},
-                                                 {"cli/x.cpp", "<countersign/stat.hpp>"}})
+    for (const auto& [file, name] : std::vector<std::array<std::string, 2>>{
+             {"core/measure/stat/x.cpp", R"("plan/planner.hpp")"},
+             {"core/report/x.cpp", R"("run/values.hpp")"},
+             {"plugins/papi/x.cpp", R"("support/text.hpp")"},
+             {"plugins/simulator/tool/translate/x.cpp", R"("tool/valgrind/valgrind.hpp")"},
+             {"cli/x.cpp", "<countersign/stat.hpp>"}})
         EXPECT_EQ(check(file, name).status, 0) << file << ' ' << name;
 }
 

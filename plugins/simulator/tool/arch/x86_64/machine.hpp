@@ -15,6 +15,10 @@ namespace countersign::sim::arch {
 inline constexpr const char* valgrind_platform = "amd64-linux";
 inline constexpr U32 elf_machine = EM_X86_64;
 inline constexpr U32 address_bits = 47;
+/// For remedies.
+inline constexpr const char* widest_build = "-march=x86-64-v3";
+inline constexpr const char* runnable_programs =
+    "x86-64 programs that are readable, not setuid, and have under 1.3 GiB of static data";
 
 using Registers = VexGuestAMD64State;
 inline constexpr std::size_t pc_offset = offsetof(Registers, guest_RIP);
