@@ -1,6 +1,5 @@
-#include "outcome.hpp"
-
 #include "events.hpp"
+#include "outcome.hpp"
 #include "support/files.hpp"
 
 #include <bit>
@@ -119,8 +118,8 @@ Profile read_profile(const Exchange& exchange, const std::string& folder, const 
         broken += joiner.add_file(folder + '/' + profile_file_prefix + std::to_string(number)) ? 0 : 1;
     // A process that was killed, is still running or has lost its rights may have left half a file: caveats say so.
     if (broken > exchange.unfinished + exchange.unsimulated)
-        throw Error{Obstacle{"the simulator could not write its profile in " + folder,
-                             "set TMPDIR to a folder with room, and do not let the program change its user"}};
+        throw Error{"the simulator could not write its profile in " + folder,
+                    "set TMPDIR to a folder with room, and do not let the program change its user"};
     return joiner.take();
 }
 

@@ -28,14 +28,13 @@ private:
 std::unique_ptr<Snapshotter> simulated_snapshots(const Plan& plan, Coverage coverage) {
     const U64 available = VALGRIND_DO_CLIENT_REQUEST_EXPR(0, available_counters_request, 0, 0, 0, 0, 0);
     if (available == 0)
-        throw Error{Obstacle{"this program is not running under the simulator",
-                             "start it with `countersign stat -b simulator -- PROGRAM`"}};
+        throw Error{"this program is not running under the simulator",
+                    "start it with `countersign stat -b simulator -- PROGRAM`"};
     std::vector<CounterMask> counters = counters_of(plan);
     for (std::size_t i = 0; i < counters.size(); ++i)
         if ((counters[i] & ~available) != 0)
-            throw Error{
-                Obstacle{"the simulator computes " + plan.counters[i].name + " only when asked for at the start",
-                         "add it to `countersign stat -e`"}};
+            throw Error{"the simulator computes " + plan.counters[i].name + " only when asked for at the start",
+                        "add it to `countersign stat -e`"};
     return std::make_unique<SimulatedSnapshotter>(std::move(counters), coverage);
 }
 
