@@ -38,8 +38,8 @@ std::vector<CatalogEntry> entries_of(const std::string& topic, const Context& co
     if (topic == "experiments") return context.catalog.experiments();
     if (topic != "backends") {
         const std::vector<std::string> topics{"backends", "events", "metrics", "sets", "cpus", "experiments"};
-        const std::string guess = did_you_mean(topic, topics);
-        throw Error{"there is no list of '" + topic + "'", guess.empty() ? "there are " + joined(topics, ", ") : guess};
+        throw Error{"there is no list of '" + topic + "'",
+                    did_you_mean(topic, topics, "there are " + joined(topics, ", "))};
     }
     return mapped(context.plugins.backend_names(),
                   [&](const std::string& name) { return backend_entry(context.plugins, name); });

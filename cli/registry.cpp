@@ -31,8 +31,7 @@ Subcommand subcommand_named(const std::string& name) {
         if (command.name == name) return command;
         names.push_back(command.name);
     }
-    const std::string guess = did_you_mean(name, names);
-    throw Error{"there is no command '" + name + "'", guess.empty() ? "see `countersign --help`" : guess};
+    throw Error{"there is no command '" + name + "'", did_you_mean(name, names, "see `countersign --help`")};
 }
 
 std::vector<Option> options_of(const Subcommand& command) {

@@ -1,6 +1,5 @@
 #include "config_files.hpp"
 
-#include "events.hpp"
 #include "host.hpp"
 #include "reading.hpp"
 

@@ -1,6 +1,5 @@
 #include "resolved_selection.hpp"
 
-#include "reading.hpp"
 #include "run/formula/calculator.hpp"
 #include "support/lists.hpp"
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <countersign/run.hpp>
 #include "config/resolved_selection.hpp"
 #include "liveness.hpp"
 #include "packing.hpp"
@@ -70,5 +71,8 @@ private:
 /// Resolves `selected` for a backend, divides the counters into groups and passes, and tries them.
 [[nodiscard]] Schedule plan_schedule(const ResolvedSelection& selected, ConfigFiles& configs,
                                      const ScheduleRequest& request, const CounterBackend& backend);
+
+/// Replaces the readings of each event's terms, from all passes, by their sum.
+COUNTERSIGN_API void add_up_split_events(Run& run, std::span<const SplitEvent> events);
 
 }  // namespace countersign

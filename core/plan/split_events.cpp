@@ -1,5 +1,4 @@
-#include "split_events.hpp"
-
+#include "planner.hpp"
 #include "run/values.hpp"
 
 #include <algorithm>

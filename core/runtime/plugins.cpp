@@ -60,11 +60,10 @@ CounterBackend& Plugins::backend(const std::string& name) const {
     if (const auto known = state_->loaded.find(name); known != state_->loaded.end()) return *known->second;
     if (name.find('/') != std::string::npos || path_of(name).empty()) {
         const std::vector<std::string> names = backend_names();
-        const std::string guess = did_you_mean(name, names);
-        throw Error{"there is no backend '" + name + "' in " + joined(folders(), ", "),
-                    guess.empty()
-                        ? "use one of " + joined(names, ", ") + ", or install its library and build countersign again"
-                        : guess};
+        throw Error{
+            "there is no backend '" + name + "' in " + joined(folders(), ", "),
+            did_you_mean(name, names,
+                         "use one of " + joined(names, ", ") + ", or install its library and build countersign again")};
     }
     const auto make = descriptor(name).make_backend;
     if (make == nullptr) throw Error{"plugin '" + path_of(name) + "' holds no backend", "remove it from that folder"};

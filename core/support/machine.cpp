@@ -1,6 +1,5 @@
 #include "machine.hpp"
 
-#include "files.hpp"
 #include "installed.hpp"
 #include "numbers.hpp"
 #include "support/topology/topology.hpp"

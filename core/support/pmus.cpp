@@ -1,7 +1,6 @@
 #include "pmus.hpp"
 
 #include "machine.hpp"
-#include "text.hpp"
 
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>

@@ -56,7 +56,7 @@ std::string joined(std::span<const std::string> pieces, std::string_view separat
     return text;
 }
 
-std::string did_you_mean(std::string_view name, std::span<const std::string> candidates) {
+std::string did_you_mean(std::string_view name, std::span<const std::string> candidates, const std::string& fallback) {
     const std::string wanted = lower_case(name);
     const std::string* nearest = nullptr;
     std::size_t too_far = std::max<std::size_t>(2, wanted.size() / 3) + 1;
@@ -67,7 +67,7 @@ std::string did_you_mean(std::string_view name, std::span<const std::string> can
             nearest = &candidate;
         }
     }
-    return nearest != nullptr ? "did you mean '" + *nearest + "'?" : "";
+    return nearest != nullptr ? "did you mean '" + *nearest + "'?" : fallback;
 }
 
 std::string guess_or(std::string_view name, std::span<const std::string> candidates, const std::string& fallback) {

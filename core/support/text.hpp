@@ -14,8 +14,9 @@ namespace countersign {
 /// The pieces between separators, trimmed, without the empty ones.
 [[nodiscard]] COUNTERSIGN_API std::vector<std::string> split(std::string_view text, char separator);
 [[nodiscard]] COUNTERSIGN_API std::string joined(std::span<const std::string> pieces, std::string_view separator);
-/// "did you mean 'X'?" for the candidate nearest to `name`, ignoring case; empty if none is near.
-[[nodiscard]] COUNTERSIGN_API std::string did_you_mean(std::string_view name, std::span<const std::string> candidates);
+/// "did you mean 'X'?" for the candidate nearest to `name`, ignoring case; `fallback` if none is near.
+[[nodiscard]] COUNTERSIGN_API std::string did_you_mean(std::string_view name, std::span<const std::string> candidates,
+                                                       const std::string& fallback = "");
 /// "did you mean 'X'?" if a candidate is near or holds `name`, and otherwise `fallback`.
 [[nodiscard]] COUNTERSIGN_API std::string guess_or(std::string_view name, std::span<const std::string> candidates,
                                                    const std::string& fallback);

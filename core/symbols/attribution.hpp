@@ -10,4 +10,7 @@ namespace countersign {
 /// Names the addresses in `profile` from the files that it lists, and sets the sites and objects of `run`.
 void add_profile(Run& run, const Plan& plan, const Profile& profile);
 
+/// The lines around the first of `sites`, which are heaviest first. Files that cannot be read are left out.
+[[nodiscard]] std::vector<SourceExcerpt> read_excerpts(const std::vector<Site>& sites);
+
 }  // namespace countersign

@@ -1,4 +1,4 @@
-#include "sources.hpp"
+#include "attribution.hpp"
 
 #include <algorithm>
 #include <filesystem>

@@ -7,7 +7,6 @@
 //   encode EVENT           what it writes to the event-select register and the extra one
 //   launch FOLDER FILE ARGUMENT...   see launcher.hpp
 
-#include <countersign/backend.hpp>
 #include "launcher.hpp"
 #include "register_counters.hpp"
 #include "support/affinity.hpp"

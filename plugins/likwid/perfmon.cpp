@@ -1,7 +1,6 @@
 #include "perfmon.hpp"
 
 #include "support/default_backends.hpp"
-#include "support/helper_process.hpp"
 #include "support/text.hpp"
 
 #include <fcntl.h>

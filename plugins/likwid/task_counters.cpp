@@ -1,7 +1,6 @@
 #include "task_counters.hpp"
 
 #include "perfmon.hpp"
-#include "support/helper_process.hpp"
 #include "support/pmus.hpp"
 #include "support/text.hpp"
 

@@ -1,7 +1,6 @@
 #include "event_set.hpp"
 
 #include "support/default_backends.hpp"
-#include "support/helper_process.hpp"
 #include "support/pmu_checks.hpp"
 
 #include <algorithm>

@@ -1,6 +1,5 @@
 #include "events.hpp"
 #include "outcome.hpp"
-#include "support/files.hpp"
 
 #include <bit>
 #include <cstring>

@@ -1,6 +1,5 @@
 #include "simulated_run.hpp"
 
-#include <countersign/plugin.hpp>
 #include "events.hpp"
 #include "model/vector/vector.hpp"
 #include "outcome.hpp"

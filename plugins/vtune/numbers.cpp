@@ -1,6 +1,5 @@
 #include "numbers.hpp"
 
-#include "support/default_backends.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 

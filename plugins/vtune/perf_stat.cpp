@@ -1,6 +1,5 @@
 #include "perf_core_types.hpp"
 #include "readers.hpp"
-#include "support/default_backends.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 

@@ -1,5 +1,4 @@
 #include "perf_row.hpp"
-#include "support/default_backends.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>

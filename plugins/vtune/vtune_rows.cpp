@@ -1,7 +1,5 @@
 #include "vtune_rows.hpp"
 
-#include "support/default_backends.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
+#include "plan/planner.hpp"
 #include "fixture.hpp"
-#include "plan/split_events.hpp"
 #include "support/text.hpp"
 
 #include <rapidcheck.h>

@@ -1,5 +1,4 @@
 #include "config/config_files.hpp"
-#include "config/events.hpp"
 #include "draft.hpp"
 #include "support/text.hpp"
 

@@ -1,4 +1,3 @@
-#include "config/events.hpp"
 #include "config/host.hpp"
 #include "draft.hpp"
 #include "run/formula/formula.hpp"

@@ -1,5 +1,4 @@
 #include "config/host.hpp"
-#include "config/reading.hpp"
 #include "plan/planner.hpp"
 #include "support/lists.hpp"
 #include "support/numbers.hpp"

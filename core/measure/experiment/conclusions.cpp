@@ -1,7 +1,6 @@
-#include "conclusions.hpp"
-
 #include "support/lists.hpp"
 #include "support/statistics.hpp"
+#include "trial.hpp"
 
 #include <fmt/format.h>
 

@@ -181,9 +181,8 @@ ExperimentDefinition find_experiment(const std::string& name, const Catalog& cat
         for (const std::string& path : yaml_files_in(folder + "/experiments"))
             if (lower_case(names.emplace_back(std::filesystem::path{path}.stem())) == lower_case(name))
                 return read_experiment(path);
-    const std::string guess = did_you_mean(name, names);
     throw Error{"there is no experiment '" + name + "'",
-                guess.empty() ? "see `countersign list experiments`, or give the path of a .yaml file" : guess};
+                did_you_mean(name, names, "see `countersign list experiments`, or give the path of a .yaml file")};
 }
 
 }  // namespace countersign

@@ -1,4 +1,3 @@
-#include "conclusions.hpp"
 #include "parameters.hpp"
 #include "support/statistics.hpp"
 #include "trial.hpp"

@@ -35,4 +35,7 @@ struct Trial {
 /// The finished runs as one: curves of medians, findings, and verdicts on what kernels expected.
 [[nodiscard]] Run fold_trials(const ExperimentDefinition& definition, std::vector<Trial> trials);
 
+/// What repeats of one kernel agree on, and for each event with expected counts, whether the backend met them.
+[[nodiscard]] std::vector<Finding> conclusions_of(const std::vector<Run>& repeats);
+
 }  // namespace countersign::sweep

@@ -1,6 +1,6 @@
 #include <countersign/record.hpp>
 #include "support/default_backends.hpp"
-#include "symbols/sources.hpp"
+#include "symbols/attribution.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,6 @@
 #include "foreign_markers.hpp"
 
-#include <countersign/plugin.hpp>
 #include "command_search.hpp"
-#include "linked_symbols.hpp"
 #include "support/installed.hpp"
 #include "support/text.hpp"
 

@@ -1,5 +1,4 @@
-#include "linked_symbols.hpp"
-
+#include "command_search.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 

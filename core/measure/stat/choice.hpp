@@ -24,4 +24,7 @@ BackendChoice choose_backend(const StatRequest& request, const Context& context)
 /// Throws Error if an event that was asked for by name cannot be counted.
 void refuse_uncountable(const Schedule& schedule, const CounterBackend& backend);
 
+/// Sets the caches that a simulating backend models in `run.machine`, with the caveats that they bring.
+void choose_model_caches(Run& run, const StatRequest& request, const Schedule& schedule);
+
 }  // namespace countersign

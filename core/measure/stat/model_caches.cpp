@@ -1,5 +1,4 @@
-#include "model_caches.hpp"
-
+#include "choice.hpp"
 #include "support/machine.hpp"
 
 #include <fmt/core.h>

@@ -12,7 +12,6 @@
 #include "watch.hpp"
 
 #include <algorithm>
-#include <iterator>
 
 namespace countersign {
 namespace {

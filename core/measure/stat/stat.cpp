@@ -2,9 +2,8 @@
 #include "child.hpp"
 #include "choice.hpp"
 #include "measure/regions/foreign_markers.hpp"
-#include "model_caches.hpp"
 #include "pass.hpp"
-#include "plan/split_events.hpp"
+#include "plan/planner.hpp"
 #include "repeatable_input.hpp"
 #include "support/machine.hpp"
 

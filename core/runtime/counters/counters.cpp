@@ -1,6 +1,5 @@
 #include <countersign/counters.hpp>
 #include "counters_state.hpp"
-#include "runtime/entry.hpp"
 #include "runtime/thread_state.hpp"
 #include "runtime/unseen.hpp"
 

@@ -1,7 +1,5 @@
 #include "sites.hpp"
 
-#include "tool/system/system.hpp"
-
 #include <algorithm>
 
 namespace countersign::sim {
