@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 
 #include <cstring>
+#include <map>
 #include <mutex>
 #include <set>
 

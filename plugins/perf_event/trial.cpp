@@ -4,6 +4,8 @@
 #include "support/affinity.hpp"
 #include "support/pmu_checks.hpp"
 
+#include <algorithm>
+
 namespace countersign::perf {
 namespace {
 

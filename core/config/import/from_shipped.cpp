@@ -1,5 +1,6 @@
 #include "config/config_files.hpp"
 #include "draft.hpp"
+#include "run/event_names.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 #include "config/host.hpp"
 #include "draft.hpp"
+#include "run/event_names.hpp"
 #include "run/formula/formula.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"

@@ -1,3 +1,4 @@
+#include "config/faults.hpp"
 #include "config/host.hpp"
 #include "plan/planner.hpp"
 #include "support/lists.hpp"

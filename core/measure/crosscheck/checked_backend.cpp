@@ -3,6 +3,7 @@
 #include "measure/stat/choice.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace countersign {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <countersign/backend.hpp>
 #include <countersign/run.hpp>
 
 #include <chrono>

@@ -3,6 +3,8 @@
 #include "runtime/unseen.hpp"
 #include "session.hpp"
 
+#include <utility>
+
 namespace countersign {
 namespace {
 

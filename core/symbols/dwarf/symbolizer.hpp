@@ -1,5 +1,6 @@
 #pragma once
 
+#include <countersign/export.h>
 #include <countersign/site.hpp>
 
 #include <cstdint>

@@ -1,5 +1,7 @@
 #include "sites.hpp"
 
+#include "tool/system/system.hpp"
+
 #include <algorithm>
 
 namespace countersign::sim {
