@@ -149,7 +149,8 @@ private:
         constexpr std::uint64_t mask_bits = 0xff00;
         if (!may_split || term.event.umask == 0 || term.event.cmask != 0) return {};
         std::vector<const Value*> parts;
-        NativeTerm part{.encoding = term.encoding};
+        NativeTerm part;
+        part.encoding = term.encoding;
         for (std::uint64_t rest = term.encoding.config & mask_bits; rest != 0; rest &= rest - 1) {
             part.encoding.config = (term.encoding.config & ~mask_bits) | (rest & -rest);
             parts.push_back(find(identity_of({&part, 1}), term.privilege));
