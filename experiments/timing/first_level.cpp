@@ -53,7 +53,7 @@ public:
             for (std::size_t offset = 0; offset < way_bytes_in_page; offset += line_bytes)
                 level.filling.push_back(line ^ offset);
         std::ranges::shuffle(level.filling, random_);
-        overfull_ = std::move(conflict);
+        level.overfull = std::move(conflict);
         return level;
     }
 
@@ -61,13 +61,12 @@ public:
     bool is_confirmed(const FirstLevel& level) {
         for (int attempt = 0; attempt < 16; ++attempt) {
             if (!core_is_ours(timer_, level)) continue;
-            if (fits(overfull_)) return false;
+            if (fits(level.overfull)) return false;
             if (core_is_ours(timer_, level)) return true;
         }
         return false;
     }
 
-private:
     /// One fast sample proves that the lines fit; only several slow ones suggest that they do not.
     bool fits(Offsets offsets) {
         constexpr double tolerance = 1.12;
@@ -78,6 +77,7 @@ private:
         return false;
     }
 
+private:
     /// The lines of `resident` that share a set with `line`: it fits in place of any of them, and of no other.
     Offsets rivals_of(std::size_t line, const Offsets& resident) {
         Offsets rivals;
@@ -97,7 +97,6 @@ private:
     AccessTimer& timer_;
     Random& random_;
     Offsets candidates_;
-    Offsets overfull_;
     double hit_ns_ = 0;
 };
 
@@ -151,6 +150,10 @@ bool core_is_ours(AccessTimer& timer, const FirstLevel& level) {
     const double hit_ns = fastest_of(2, [&] { return timer.chase_ns(all.first(1)); });
     const double filled_ns = timer.chase_ns(all);
     return filled_ns < 1.25 * std::min(hit_ns, timer.chase_ns(all.first(1)));
+}
+
+bool has_more_ways(AccessTimer& timer, Random& random, const FirstLevel& level) {
+    return ConflictTrial{timer, random}.fits(level.overfull);
 }
 
 std::optional<FirstLevel> find_first_level(AccessTimer& timer, Random& random, double deadline_seconds) {

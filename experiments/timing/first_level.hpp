@@ -18,11 +18,14 @@ struct CacheShape {
 
 struct FirstLevel {
     CacheShape shape;
-    /// Lines that fill the cache exactly.
+    /// Lines that fill the cache exactly, and one more than fill one set.
     Offsets filling;
+    Offsets overfull;
     int agreeing_trials = 0;
     int trials = 0;
     bool certain = false;
+    /// By `has_more_ways`, after the trials.
+    bool refuted = false;
 
     /// A chase round this many pages hardly ever hits in this level.
     [[nodiscard]] std::size_t clearing_pages(std::size_t page_bytes) const {
@@ -33,6 +36,9 @@ struct FirstLevel {
 /// Whether the first level can be filled just now. If not, another hardware thread is using this core's caches, and
 /// makes them look as if they had fewer ways.
 [[nodiscard]] bool core_is_ours(AccessTimer& timer, const FirstLevel& level);
+
+/// Whether the overfull set fits just now, which proves that another thread held ways in all the trials.
+[[nodiscard]] bool has_more_ways(AccessTimer& timer, Random& random, const FirstLevel& level);
 
 /// Finds the L1 data cache from conflicts within one set, which prefetchers and neighbours barely disturb.
 /// Nothing if no trial succeeded before the timer reached `deadline_seconds`.

@@ -31,6 +31,11 @@ Finding latency_finding(const char* name, const std::optional<HitLatency>& laten
                  latency->clean ? "" : "the core was shared, or the samples give no whole number");
 }
 
+bool is_certain(const Survey& survey) {
+    return survey.first && survey.first->certain && !survey.first->refuted && survey.first_latency &&
+           survey.first_latency->clean;
+}
+
 const char* doubt_unless(bool certain) { return certain ? "" : "; another thread may be sharing the core"; }
 
 void add_first_level(const Survey& survey, std::vector<Finding>& findings) {
@@ -40,18 +45,18 @@ void add_first_level(const Survey& survey, std::vector<Finding>& findings) {
             return;
         }
         const FirstLevel& level = *survey.first;
-        findings.push_back(found(
-            name, static_cast<double>(level.shape.*member), unit, high_if(level.certain),
-            fmt::format("{} of {} trials agree{}", level.agreeing_trials, level.trials, doubt_unless(level.certain))));
+        findings.push_back(found(name, static_cast<double>(level.shape.*member), unit, high_if(is_certain(survey)),
+                                 fmt::format("{} of {} trials agree{}", level.agreeing_trials, level.trials,
+                                             doubt_unless(is_certain(survey)))));
     };
     add("line_size", "bytes", &CacheShape::line_bytes);
     add("l1d.size", "bytes", &CacheShape::size_bytes);
     add("l1d.ways", "", &CacheShape::ways);
-    findings.push_back(latency_finding("l1d.latency", survey.first_latency, survey.first && survey.first->certain));
+    findings.push_back(latency_finding("l1d.latency", survey.first_latency, is_certain(survey)));
 }
 
 void add_second_level(const Survey& survey, std::vector<Finding>& findings) {
-    const bool first_certain = survey.first && survey.first->certain;
+    const bool first_certain = is_certain(survey);
     const SecondLevel level = survey.second.value_or(SecondLevel{});
     if (const auto bytes = second_level_bytes(survey)) {
         findings.push_back(found(
@@ -108,6 +113,8 @@ void time_hits(AccessTimer& timer, Random& random, Survey& survey, double patien
         if (!latency || fresh.clean || fresh.cycles < latency->cycles) latency = fresh;
     };
     improve(survey.first_latency, 1);
+    // A thread that keeps the same few ways throughout fools every trial. It also spoils the latency, or rests by now.
+    survey.first->refuted |= has_more_ways(timer, random, *survey.first);
     improve(survey.second_latency, survey.first->clearing_pages(timer.page_bytes()));
 }
 
@@ -123,9 +130,14 @@ Survey survey(AccessTimer& timer, Random& random, Extent extent, double budget_s
     // The curve has a fixed cost, so it comes before the searches that may use all the time that there is.
     result.curve = latency_curve(timer, random, Order::page_local, extent, result.line_bytes(), 0.6 * budget_seconds);
     note_frequency();
-    if (!result.first || !result.first->certain) {
+    time_hits(timer, random, result, 0);
+    if (!is_certain(result)) {
         const auto again = find_first_level(timer, random, timer.elapsed_seconds() + (0.15 * budget_seconds));
-        if (again && (!result.first || again->certain || again->shape > result.first->shape)) result.first = again;
+        const FirstLevel earlier = result.first.value_or(FirstLevel{});
+        if (again && (again->shape > earlier.shape || (again->certain && !earlier.certain && !earlier.refuted))) {
+            result.first = again;
+            result.first_latency.reset();
+        }
     }
     if (result.first) result.second = find_second_level(timer, random, *result.first, 0.96 * budget_seconds);
     note_frequency();

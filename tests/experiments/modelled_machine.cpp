@@ -20,7 +20,7 @@ public:
     [[nodiscard]] std::size_t page_bytes() const override { return page; }
     [[nodiscard]] std::size_t page_count() const override { return frames_.size(); }
     [[nodiscard]] double elapsed_seconds() const override { return elapsed_ns_ / 1e9; }
-    double cycle_ns() override { return observed(1, 16384); }
+    double cycle_ns() override { return observed(1 + (has_sibling() ? model_.sibling->slowdown : 0), 16384); }
 
     double chase_ns(std::span<const std::size_t> offsets) override {
         const std::size_t laps = model_.random_replacement ? 8 : 1;
@@ -28,7 +28,7 @@ public:
             for (const std::size_t offset : offsets) load(offset);
         // Alone, every lap is like the last. With a sibling, it matters how long a real timing lasts.
         const std::size_t real_loads = std::clamp<std::size_t>(8 * offsets.size(), 1024, 4096);
-        const std::size_t loads = model_.sibling ? real_loads : std::min(offsets.size() * laps, real_loads);
+        const std::size_t loads = has_sibling() ? real_loads : std::min(offsets.size() * laps, real_loads);
         double cycles = 0;
         for (std::size_t done = 0; done < loads; ++done) cycles += load(offsets[done % offsets.size()]);
         return observed(cycles / static_cast<double>(loads), 4 * real_loads);
@@ -51,12 +51,16 @@ public:
                 for (std::size_t offset = 0; offset < page; offset += step) load((other * page) + offset);
         const double walk_ns = 70.0 * static_cast<double>(others.size());
         elapsed_ns_ += walk_ns;
-        if (model_.sibling) run_sibling(walk_ns / model_.cycle_ns);
+        if (has_sibling()) run_sibling(walk_ns / model_.cycle_ns);
         return observed(mean_target_cycles(), 16);
     }
 
 private:
     static constexpr std::size_t page = 4096;
+
+    [[nodiscard]] bool has_sibling() const {
+        return model_.sibling && elapsed_seconds() < model_.sibling->ends_after_seconds;
+    }
 
     double chance() { return static_cast<double>(random_() >> 11U) * 0x1p-53; }
 
@@ -113,7 +117,7 @@ private:
         const std::size_t frame = frames_[offset / page];
         const double cycles = latency_of(((frame * page) + (offset % page)) / model_.line_bytes,
                                          model_.hashed_index ? (frame >> 9U) % 8 * (page / 8 / model_.line_bytes) : 0);
-        if (model_.sibling) run_sibling(cycles);
+        if (has_sibling()) run_sibling(cycles);
         return cycles;
     }
 

@@ -23,6 +23,9 @@ struct Sibling {
     bool random_order = false;
     /// The share of the time that it rests, in spells of some ten microseconds.
     double resting_share = 0;
+    double ends_after_seconds = 1e9;
+    /// While it runs, it slows the chain of additions that counts cycles by this share.
+    double slowdown = 0;
 };
 
 struct MachineModel {

@@ -60,6 +60,28 @@ TEST(Survey, DoesNotTakeALastLevelLargerThanItsWorkingSetsForMemory) {
     EXPECT_FALSE(named(findings, "llc.size").value);
 }
 
+/// It keeps one way of each set, so every trial finds 11.
+Finding ways_beside_steady_sibling(double ends_after_seconds, double slowdown) {
+    const Sibling sibling{
+        .cycles_per_load = 1, .bytes = 4096, .ends_after_seconds = ends_after_seconds, .slowdown = slowdown};
+    const auto machine = modelled_machine({.levels = {{64, 12, 4}, {512, 10, 15}}, .jitter = 0.005, .sibling = sibling},
+                                          std::size_t{4} << 20U, 1);
+    Random random{1};
+    return named(findings_of(survey(*machine, random, Extent::whole, 0.4)), "l1d.ways");
+}
+
+TEST(Survey, FindsTheWaysThatASiblingHeldDuringAllTrials) {
+    const Finding ways = ways_beside_steady_sibling(0.06, 0);
+    EXPECT_EQ(ways.value, 12);
+    EXPECT_EQ(ways.confidence, Confidence::high);
+}
+
+TEST(Survey, DoesNotVouchForWaysWhileASiblingSpoilsTheLatency) {
+    const Finding ways = ways_beside_steady_sibling(10, 0.04);
+    EXPECT_EQ(ways.value, 11);
+    EXPECT_EQ(ways.confidence, Confidence::low);
+}
+
 TEST(Survey, DoesNotVouchForAFrequencyThatChanged) {
     Survey seen{.frequencies_hz = {3e9, 3e9, 3e9}, .first = FirstLevel{.certain = true}, .first_latency = {{4, true}}};
     EXPECT_EQ(named(findings_of(seen), "core_frequency").confidence, Confidence::high);
