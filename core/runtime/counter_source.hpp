@@ -28,8 +28,6 @@ struct BackendPlan {
 class CounterSource {
 public:
     CounterSource(std::shared_ptr<const BackendPlan> backend_plan, Coverage coverage);
-    CounterSource(const CounterSource&) = delete;
-    CounterSource& operator=(const CounterSource&) = delete;
     ~CounterSource();
 
     /// Writes one tally per counter; false if the counters are lost or could not be opened.

@@ -61,8 +61,6 @@ public:
     /// `tool` is what messages call it. Throws Error if `arguments[0]`, a path, cannot be started.
     HelperProcess(std::string tool, const std::vector<std::string>& arguments,
                   const std::map<std::string, std::string>& environment = {});
-    HelperProcess(const HelperProcess&) = delete;
-    HelperProcess& operator=(const HelperProcess&) = delete;
     ~HelperProcess();
 
     [[nodiscard]] LineChannel& channel() { return channel_; }

@@ -21,8 +21,6 @@ public:
           file{::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)} {
         if (!file) throw unwritable(shown, errno);
     }
-    Draft(const Draft&) = delete;
-    Draft& operator=(const Draft&) = delete;
     ~Draft() { ::unlink(path_.c_str()); }
 
     [[nodiscard]] bool replace(const std::string& target) const {

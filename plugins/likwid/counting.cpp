@@ -18,8 +18,6 @@ namespace {
 class LikwidCounting final : public Counting {
 public:
     LikwidCounting(Setup setup, Scope scope) : setup_{std::move(setup)}, scope_{scope}, totals_(setup_.events.size()) {}
-    LikwidCounting(const LikwidCounting&) = delete;
-    LikwidCounting& operator=(const LikwidCounting&) = delete;
     ~LikwidCounting() override { collect(); }
 
     void prepare(Launch& launch) override {

@@ -73,8 +73,6 @@ struct Session {
           permit{setup, folder},
           shared{open_shared_counters(setup, permit)},
           owners{setup.cpus} {}
-    Session(const Session&) = delete;
-    Session& operator=(const Session&) = delete;
     ~Session() {
         if (shared && !permit.is_loan() && process == ::getpid()) close_perfmon();
     }

@@ -13,8 +13,6 @@ class PcmRaw {
 public:
     /// Returns once it is counting.
     PcmRaw(pid_t pid, std::span<const Counter> counters);
-    PcmRaw(const PcmRaw&) = delete;
-    PcmRaw& operator=(const PcmRaw&) = delete;
     ~PcmRaw();
 
     /// One total per counter, from a sample that was taken after this call began.

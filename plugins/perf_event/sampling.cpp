@@ -87,8 +87,6 @@ public:
                                 "record one of the CPU's native events")};
         plain_ = plain_counting_beside(plan);
     }
-    PerfSampling(const PerfSampling&) = delete;
-    PerfSampling& operator=(const PerfSampling&) = delete;
     ~PerfSampling() override { ::eventfd_write(stop_.get(), 1); }
 
     void start(const Target& target) override {

@@ -21,8 +21,6 @@ struct Usage {
 class Child {
 public:
     Child(const Launch& launch, const Command& streams);
-    Child(const Child&) = delete;
-    Child& operator=(const Child&) = delete;
     ~Child();
 
     [[nodiscard]] pid_t pid() const { return pid_; }

@@ -17,8 +17,6 @@ public:
         file_ = Descriptor{::open((folder.path() + "/input").c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600)};
         if (!file_ || !stop_) throw os_error("cannot record the standard input", errno);
     }
-    Recording(const Recording&) = delete;
-    Recording& operator=(const Recording&) = delete;
     ~Recording() { stop(); }
 
     Descriptor play() {

@@ -11,8 +11,6 @@ namespace countersign {
 class COUNTERSIGN_API RepeatableInput {
 public:
     RepeatableInput();
-    RepeatableInput(const RepeatableInput&) = delete;
-    RepeatableInput& operator=(const RepeatableInput&) = delete;
     ~RepeatableInput();
 
     /// The next run's input; empty if it should inherit ours. Throws Error if the last run's could not be recorded.

@@ -15,8 +15,6 @@ public:
     /// `child` is our own command and gets the forwarded signals; `attached` is somebody else's process. Either may be
     /// 0.
     InterruptWatch(Interrupt* interrupt, pid_t child, pid_t attached);
-    InterruptWatch(const InterruptWatch&) = delete;
-    InterruptWatch& operator=(const InterruptWatch&) = delete;
     ~InterruptWatch();
 
     /// True at the deadline. False once the child has ended or, without one, the process has or we are interrupted.
