@@ -33,6 +33,11 @@ void watch_until_end(const StatRequest& request, pid_t child, WallClock::time_po
     watch.runs_until(end);
 }
 
+Target target_of(const StatRequest& request) {
+    if (request.pid) return {.kind = Target::Kind::process, .pid = *request.pid};
+    return {.kind = request.cpus.empty() ? Target::Kind::command : Target::Kind::cpus, .cpus = request.cpus};
+}
+
 /// Such a backend's counters belong to the kernel, and follow the command's processes.
 bool follows_tasks(const CounterBackend& backend) {
     return backend.traits().programs_hardware && backend.traits().scope == Scope::task;
@@ -48,11 +53,7 @@ void withdraw_command_counts(Run& run, const Obstacle& why) {
 
 Run run_pass(const Pass& pass, Run run) {
     const StatRequest& request = pass.request;
-    Target target{.kind = request.pid             ? Target::Kind::process
-                          : !request.cpus.empty() ? Target::Kind::cpus
-                                                  : Target::Kind::command,
-                  .pid = request.pid.value_or(0),
-                  .cpus = request.cpus};
+    Target target = target_of(request);
     const bool counts_command = target.kind == Target::Kind::command;
     const bool has_regions = counts_command && request.regions;
     const Plan region_plan = pass.times ? with_elapsed(pass.plan) : pass.plan;
