@@ -8,6 +8,7 @@ int run_record(const Arguments& arguments) {
     RecordRequest request{request_from(arguments)};
     request.repeats = repeats_from(arguments);
     request.period = arguments.whole("period", 1, std::int64_t{1} << 40U);
+    request.per_thread = arguments.has("per-thread");
     request.with_source = !arguments.has("no-source");
     ReportOutput output{arguments, STDERR_FILENO};
     const Run run = record(request, context_from(arguments));
@@ -27,6 +28,7 @@ const Registration record_registration{[] {
                           measuring_options(),
                           repeat_options(),
                           {{"--period", "N", "on perf_event, take one sample per N events"},
+                           {"--per-thread", "", "on the simulator, give each thread sites of its own"},
                            {"--no-source", "", "keep source lines out of the result"}},
                           report_options(),
                           config_options()},

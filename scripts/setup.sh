@@ -10,7 +10,7 @@ product_packages=(g++ cmake ninja-build pkgconf libboost-dev libcli11-dev libdw-
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev clang-19 gfortran python3
     git make procps xz-utils locales musl-tools openmpi-bin libopenmpi-dev chromium)
 arm_packages=(qemu-system-arm g++-aarch64-linux-gnu cpio)
-benchmark_packages=(hyperfine jq linux-perf redis-server redis-tools time git make sqlite3 xz-utils)
+benchmark_packages=(hyperfine jq linux-perf redis-server redis-tools time git make sqlite3 xz-utils rustc)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck node-typescript)
 
 # The optional packages, and what is lost without each. Every other package is required.

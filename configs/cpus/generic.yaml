@@ -43,6 +43,8 @@ timing:
   stride_depth: 6               # and of longer steps
   next_line: 0.5                # how often a line from memory brings its neighbour to L2, from 0 to 1
   next_line_reach: 1800         # that only helps if the neighbour is used within so many misses
+  transfer: 120                 # of a line from another core
+  tenure: 40                    # for which a core then keeps a line that another wants
   first_tlb_entries: 64
   tlb_entries: 2048
   tlb_hit: 7
@@ -91,7 +93,7 @@ metrics:
   exposed_cycles:
     formula: >-
       model.chain_cycles + model.overlap_cycles + model.bandwidth_cycles + model.conflict_cycles
-      + model.prefetch_cycles + model.tlb_cycles + model.code_cycles
+      + model.prefetch_cycles + model.tlb_cycles + model.code_cycles + model.sharing_cycles
     unit: cycles
     description: the part of model_cycles that is spent waiting for memory
   model_seconds:

@@ -91,13 +91,16 @@ std::string advice_on_misses(const MissDiagnosis& diagnosis, std::int64_t stride
 }  // namespace
 
 bool is_breakdown(std::string_view event) {
-    constexpr std::array endings{".cold_misses", ".capacity_misses", ".conflict_misses", ".strided_misses"};
+    constexpr std::array endings{".cold_misses", ".capacity_misses", ".conflict_misses", "sharing_misses",
+                                 ".strided_misses"};
     return is_time_event(event) ||
            std::ranges::any_of(endings, [&](const char* ending) { return event.ends_with(ending); });
 }
 
 std::optional<MissDiagnosis> diagnose(const Counts& counts, const Run& run, std::int64_t stride_bytes) {
     std::optional<MissDiagnosis> diagnosis = diagnose_misses(counts, run, stride_bytes);
+    if (diagnosis)
+        diagnosis->shares_falsely = 2 * count_of(counts, false_sharing_misses) > count_of(counts, sharing_misses);
     std::array<double, all_waits.size()> cycles{};
     double all_cycles = 0;
     for (std::size_t wait = 0; wait < cycles.size(); ++wait)
@@ -112,6 +115,12 @@ std::optional<MissDiagnosis> diagnose(const Counts& counts, const Run& run, std:
 std::string advice_for(const MissDiagnosis& diagnosis, std::int64_t stride_bytes) {
     constexpr double notable_share = 0.05;
     const std::string huge_pages = "use huge pages (madvise with MADV_HUGEPAGE)";
+    if (diagnosis.cause == Cause::sharing)
+        return diagnosis.shares_falsely
+                   ? "another thread writes other bytes of the same cache line: keep the two a line apart"
+                   : "another thread writes these bytes: share them less often, or give each thread its own";
+    if (diagnosis.wait == Wait::sharing)
+        return "other threads keep using this cache line: see the shared cache lines for which bytes, and where";
     if (diagnosis.wait == Wait::prefetch)
         return "the prefetch comes too late to hide the miss: issue it some iterations earlier, or drop it if the "
                "address "

@@ -51,6 +51,13 @@ std::optional<Obstacle> unlike_machines(const Run& left, const Run& right) {
          {"the CPU", counting_cpu(left), counting_cpu(right), "measure both on one CPU model, or on the simulator"}});
 }
 
+std::optional<Obstacle> unlike_cpus(const Run& left, const Run& right) {
+    if (left.settings.contains(setting_key::ignores_cpus) && right.settings.contains(setting_key::ignores_cpus))
+        return std::nullopt;
+    return first_difference({{"the number of CPUs that the program saw", left.setting(setting_key::cpus),
+                              right.setting(setting_key::cpus), "give both as many, as with `taskset -c 0-3`"}});
+}
+
 std::optional<Obstacle> unlike_timing(const Run& old_run, const Run& new_run) {
     const std::string old_model = old_run.setting(setting_key::timing_model);
     const std::string new_model = new_run.setting(setting_key::timing_model);

@@ -14,9 +14,9 @@ bool is_time_metric(std::string_view name) {
 }
 
 std::string_view label_of(Wait wait) {
-    constexpr std::array labels{"dependent misses",   "overlapping misses", "bandwidth",
-                                "set conflicts",      "late prefetches",    "TLB",
-                                "instruction fetches"};
+    constexpr std::array labels{"dependent misses",    "overlapping misses", "bandwidth",
+                                "set conflicts",       "late prefetches",    "TLB",
+                                "instruction fetches", "other threads"};
     static_assert(labels.size() == all_waits.size());
     return labels.at(static_cast<std::size_t>(wait));
 }

@@ -50,9 +50,11 @@ Columns::Columns(const Run& run, const std::string& ranking) : run_{run} {
         if (!has(level + ".cold_misses") || !has(level + ".capacity_misses") || !has(level + ".conflict_misses"))
             continue;
         has_causes_ = true;
-        columns_.push_back(
-            {level + " misses", {level + ".cold_misses", level + ".capacity_misses", level + ".conflict_misses"}});
-        for (const char* part : {"load", "store", "cold", "capacity", "conflict", "strided"})
+        columns_.push_back({level + " misses", mapped(names_of(Cause{}), [&](std::string_view cause) {
+                                return fmt::format("{}.{}_misses", level, cause);
+                            })});
+        for (const char* part :
+             {"load", "store", "cold", "capacity", "conflict", "sharing", "false_sharing", "strided"})
             std::erase(events, fmt::format("{}.{}_misses", level, part));
     }
     for (const std::string& event : events) columns_.push_back({event, {event}});
@@ -86,7 +88,8 @@ std::vector<Cell> Columns::cells(const Counts& counts, const std::vector<Cell>& 
     const bool has_misses = !why.level.empty();
     if (has_causes_ && !has_waits_) row.push_back({has_misses ? fmt::format("{:.0f}%", 100 * why.hidden_share) : "-"});
     if (has_waits_) row.push_back({why.wait ? std::string{label_of(*why.wait)} : "-"});
-    if (has_causes_) row.push_back({has_misses ? fmt::format("{} {}", why.level, name_of(why.cause)) : "-"});
+    const std::string sort = why.cause != Cause::sharing ? why.level : why.shares_falsely ? "false" : "true";
+    if (has_causes_) row.push_back({has_misses ? fmt::format("{} {}", sort, name_of(why.cause)) : "-"});
     row.insert(row.end(), more.begin(), more.end());
     return row;
 }
@@ -126,6 +129,8 @@ std::string short_function(std::string_view function) {
     return folded;
 }
 
+std::string thread_of(const Site& site) { return site.thread != 0 ? fmt::format(" (thread {})", site.thread) : ""; }
+
 std::string data_of(const Site& site) {
     std::vector<std::pair<double, std::string>> objects;
     objects.reserve(site.data.size());
@@ -162,6 +167,18 @@ Table causes_table(const Run& run) {
             if (const Reading* total = run.reading(fmt::format("{}.{}_misses", level, part)); total && total->value)
                 row.push_back({format_reading(*total)});
         if (row.size() == table.header.size()) table.rows.push_back(std::move(row));
+    }
+    const auto total_of = [&](const std::string& event) {
+        const Reading* const total = run.reading(event);
+        return total != nullptr ? total->value.value_or(0) : 0;
+    };
+    if (total_of(sharing_misses) == 0) return table;
+    table.header.insert(table.header.end() - 1, "sharing");
+    table.header.emplace_back("of sharing, false");
+    for (std::vector<Cell>& row : table.rows) {
+        const double shared = total_of(row.front().text + ".sharing_misses");
+        row.insert(row.end() - 1, {format_count(shared)});
+        row.push_back({format_count(std::min(shared, total_of(false_sharing_misses)))});
     }
     return table;
 }

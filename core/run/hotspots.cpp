@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 namespace countersign {
 namespace {
@@ -49,6 +50,26 @@ std::vector<std::string> recorded_events(const Run& run) {
 void sort_hotspots(Run& run, const std::string& event) {
     sort_by_count(run.sites, event);
     sort_by_count(run.objects, event);
+}
+
+void join_alike(std::vector<SharedLine>& lines) {
+    const auto sort = [&] {
+        sort_by_count(lines, sharing_misses);
+        sort_by_count(lines, event_of(Wait::sharing));
+    };
+    sort();
+    using Place = std::tuple<std::string, std::uint32_t, std::string, std::string>;
+    std::map<std::pair<SharingKind, std::set<Place>>, SharedLine> alike;
+    for (const SharedLine& line : lines) {
+        std::set<Place> places;
+        for (const LineUse& use : line.uses) places.emplace(use.file, use.line, use.function, use.object);
+        const auto [sum, is_new] = alike.try_emplace({line.sharing, std::move(places)}, line);
+        if (is_new) continue;
+        sum->second.lines += line.lines;
+        add_counts(sum->second.counts, line.counts);
+    }
+    lines = mapped(alike, [](const auto& entry) { return entry.second; });
+    sort();
 }
 
 std::map<std::string, Counts> counts_by_function(const Run& run) {

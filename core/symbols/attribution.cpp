@@ -1,7 +1,9 @@
 #include "attribution.hpp"
 
 #include <countersign/hotspots.hpp>
+#include "shared_lines.hpp"
 #include "support/installed.hpp"
+#include "support/lists.hpp"
 #include "symbols/dwarf/symbolizer.hpp"
 
 #include <fmt/core.h>
@@ -112,6 +114,8 @@ public:
             if (std::ranges::any_of(row.counts, [](std::uint64_t count) { return count > 0; }))
                 add_row(row, row.object ? object_of_index.at(*row.object) : nullptr);
 
+        run_.shared_lines = shared_lines_of(profile_, plan_, modules_,
+                                            mapped(object_of_index, [](ObjectSum* sum) { return sum->object.name; }));
         run_.sites.clear();
         run_.objects.clear();
         for (auto& [key, sum] : sites_) run_.sites.push_back(finished_site(key, sum));
@@ -130,7 +134,8 @@ public:
     }
 
 private:
-    using SiteKey = std::tuple<std::string_view, std::string_view, std::uint32_t, std::string_view, std::string_view>;
+    using SiteKey = std::tuple<std::string_view, std::string_view, std::uint32_t, std::string_view, std::string_view,
+                               std::uint32_t>;
     /// The instructions of a site that take the same steps through the same object.
     struct Walk {
         double weight = 0;
@@ -157,7 +162,7 @@ private:
     void add_row(const ProfileRow& row, ObjectSum* object) {
         const ModuleNames& module = modules_[row.code.module];
         const CodeName& code = module.code.at(row.code.offset);
-        SiteSum& site = sites_[{code.function, code.file, code.line, code.inlined_into, module.short_name}];
+        SiteSum& site = sites_[{code.function, code.file, code.line, code.inlined_into, module.short_name, row.thread}];
         const auto add_to = [&](std::vector<double>& counts) {
             counts.resize(counters_);
             for (std::size_t i = 0; i < counters_; ++i) counts[i] += static_cast<double>(row.counts.at(i));
@@ -206,11 +211,12 @@ private:
     }
 
     [[nodiscard]] Site finished_site(const SiteKey& key, const SiteSum& sum) const {
-        const auto& [function, file, line, inlined_into, module] = key;
+        const auto& [function, file, line, inlined_into, module, thread] = key;
         Site site{std::string{function},     std::string{file},   line,
                   std::string{inlined_into}, std::string{module}, by_event(sum.counts)};
         const auto weight_of = [](const auto& entry) { return entry.second; };
         site.stride_bytes = stride_of(sum);
+        site.thread = thread;
         std::vector<std::pair<std::string_view, double>> objects{sum.weight_by_object.begin(),
                                                                  sum.weight_by_object.end()};
         std::ranges::stable_sort(objects, std::greater{}, weight_of);

@@ -15,6 +15,9 @@ constexpr auto single_events = std::to_array<std::pair<std::string_view, Counter
     {"stores", bit_of(stores_counter)},
     {"dtlb.load_misses", bit_of(dtlb_load_misses_counter)},
     {"l1i.misses", bit_of(miss_counter(Level::l1, MissCount::fetch))},
+    {"l1d.sharing_misses", bit_of(sharing_counter)},
+    {"l1d.false_sharing_misses", bit_of(false_sharing_counter)},
+    {"l2.sharing_misses", bit_of(sharing_counter)},
     {"llc.references", all_misses(Level::l2)},
     {"llc.misses", all_misses(Level::llc)},
     {"model.l2_cycles", bit_of(wait_counter(Level::l1))},
@@ -30,6 +33,7 @@ constexpr auto single_events = std::to_array<std::pair<std::string_view, Counter
     {"model.prefetch_cycles", bit_of(time_counter(Spent::prefetch))},
     {"model.tlb_cycles", bit_of(time_counter(Spent::tlb))},
     {"model.code_cycles", bit_of(time_counter(Spent::code))},
+    {"model.sharing_cycles", bit_of(time_counter(Spent::sharing))},
 });
 
 constexpr std::array<std::pair<std::string_view, Level>, 3> level_prefixes{

@@ -38,6 +38,7 @@ struct Exchange {
     // Written by the plugin.
     ModelConfig model;
     CounterMask attributed;  ///< counters to keep for each instruction and data object
+    bool attributes_by_thread;
     bool check_translations;
     bool use_vex_optimiser;   ///< in place of ours
     int profile_store;        ///< the id of a ProfileStore in System V shared memory, or -1
@@ -51,6 +52,7 @@ struct Exchange {
     bool has_profile_outside_store;  ///< in part or whole
     U64 forks;
     U64 threads_started;  ///< besides each process's first
+    U64 cpus_seen;        ///< by the last program to ask for them or to start a thread; 0 if none did
     U64 unfinished;       ///< processes that are starting or running, or were killed
     U64 clock_watchers;   ///< processes that kept reading the clock
     U64 unsimulated;      ///< programs that had to run outside the simulator
@@ -80,8 +82,24 @@ enum class ProfileRecord : U8 {
     heap,    ///< the Places that its allocation returns to
     stack,
     site,  ///< a Place, and a StrideVote
-    row,   ///< the site's number, the object's number plus one or else 0, each attributed counter, and a spare word
-    end    ///< of a file
+    /// The site's number, the object's number plus one or else 0, the thread or else 0, each attributed counter, and a
+    /// spare word.
+    row,
+    shared_row,  ///< the same first two, and a SharedRow
+    end          ///< of a file
+};
+
+/// What one thread's instruction did to a line that threads fought over, or to any others that they shared.
+struct SharedRow {
+    U64 thread;
+    U64 line;          ///< its address, or 0 for those others
+    U64 object_start;  ///< or 0 if that is not known
+    U64 bytes;         ///< a bit for each 64th of the line
+    U64 reads;
+    U64 writes;
+    U64 misses;
+    U64 false_misses;
+    U64 waits;  ///< the misses, and the writes that waited for readers
 };
 
 /// Finds the step between most of an instruction's L1d misses, if there is one, by majority vote.

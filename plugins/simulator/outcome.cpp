@@ -17,10 +17,6 @@ std::string counted(U64 count, const std::string& one, const std::string& many) 
 }
 
 void add_caveats(const Exchange& seen, std::vector<std::string>& caveats) {
-    if (seen.threads_started != 0)
-        caveats.emplace_back(
-            "the program has several threads, which the simulator runs one at a time, each with its own L1 and L2: "
-            "false sharing and other traffic between cores are not seen");
     if (seen.forks != 0)
         caveats.emplace_back("the program has several processes, and each was given a whole last-level cache");
     if (seen.clock_watchers != 0)
@@ -58,6 +54,10 @@ Outcome outcome_of(const EndedRun& run, std::size_t counter_count) {
     Outcome outcome;
     outcome.settings[setting_key::instruction_set] = arch::instruction_set();
     if (seen.threads_started != 0) outcome.settings[setting_key::private_caches] = "per thread";
+    if (seen.cpus_seen != 0)
+        outcome.settings[setting_key::cpus] = std::to_string(seen.cpus_seen);
+    else
+        outcome.settings[setting_key::ignores_cpus] = "yes";
     if (seen.clock_watchers != 0) outcome.settings[setting_key::watches_clock] = "yes";
     if (seen.model.predict_time) outcome.settings[setting_key::timing_model] = timing_model_version;
     if (seen.model.model_dtlb)

@@ -14,8 +14,8 @@ namespace countersign::sim {
 /// memory than one.
 class ProfileJoiner {
 public:
-    ProfileJoiner(CounterMask attributed, const std::vector<CounterMask>& counters)
-        : attributed_{attributed}, counters_{counters} {}
+    ProfileJoiner(const Exchange& exchange, const std::vector<CounterMask>& counters)
+        : attributed_{exchange.attributed}, line_bytes_{exchange.model.l1d.line_bytes}, counters_{counters} {}
 
     /// Adds one process's profile. The program could write to it, so a number that names nothing throws.
     void add(std::span<const U64> words) {
@@ -30,6 +30,8 @@ public:
                 std::memcpy(&own_.sites.emplace_back(), record.data(), sizeof(Site));
             else if (kind == ProfileRecord::row)
                 add_row(record);
+            else if (kind == ProfileRecord::shared_row && record.size_bytes() == 2 * sizeof(U64) + sizeof(SharedRow))
+                add_shared_row(record);
             else if (kind < ProfileRecord::site)
                 own_.objects.push_back({kind, record, std::nullopt});
         }
@@ -66,11 +68,12 @@ private:
     struct RowKey {
         Place code;
         U64 object_plus_one;
+        U64 thread;
         bool operator==(const RowKey&) const = default;
     };
     struct RowHash {
         std::size_t operator()(RowKey key) const noexcept {
-            return key.code + key.object_plus_one * 0x9e3779b97f4a7c15U;
+            return key.code + (key.object_plus_one + (key.thread << 24)) * 0x9e3779b97f4a7c15U;
         }
     };
 
@@ -98,33 +101,58 @@ private:
         return own.number.emplace(known->second);
     }
 
+    std::optional<U32> object_of(std::span<const U64> row) {
+        return row[1] != 0 ? std::optional{number_of(own_.objects.at(row[1] - 1))} : std::nullopt;
+    }
+
+    void add_shared_row(std::span<const U64> words) {
+        SharedRow row{};
+        std::memcpy(&row, &words[2], sizeof row);
+        ProfiledUse use{.code = address_of(own_.sites.at(words[0]).code),
+                        .object = object_of(words),
+                        .thread = static_cast<U32>(row.thread),
+                        .line = row.line};
+        for (U32 byte = 0; row.line != 0 && byte < line_bytes_; ++byte)
+            if ((row.bytes >> byte / std::max(line_bytes_ / 64, 1U) & 1) != 0) use.bytes.push_back(byte);
+        if (!use.bytes.empty() && row.object_start != 0)
+            use.offset = std::max(row.line + use.bytes.front(), row.object_start) - row.object_start;
+        const auto [known, added] = uses_.try_emplace({use.code, use.object, use.thread, use.line}, uses_.size());
+        ProfiledUse& sum = added ? profile_.shared_uses.emplace_back(use) : profile_.shared_uses[known->second];
+        sum.reads += row.reads;
+        sum.writes += row.writes;
+        sum.misses += row.misses;
+        sum.waits += row.waits;
+        sum.false_misses += row.false_misses;
+    }
+
     void add_row(std::span<const U64> words) {
-        if (words.size() != 3 + static_cast<std::size_t>(std::popcount(attributed_))) return;
+        if (words.size() != 4 + static_cast<std::size_t>(std::popcount(attributed_))) return;
         Counts counts{};
-        const U64* cell = &words[2];
+        const U64* cell = &words[3];
         for (CounterMask rest = attributed_; rest != 0; rest &= rest - 1)
             counts[static_cast<unsigned>(std::countr_zero(rest))] = *cell++;
-        if (std::all_of(&words[2], cell, [](U64 count) { return count == 0; })) return;
+        if (std::all_of(&words[3], cell, [](U64 count) { return count == 0; })) return;
 
         const Site& site = own_.sites.at(words[0]);
         const ModuleAddress code = address_of(site.code);
-        const std::optional<U32> object =
-            words[1] != 0 ? std::optional{number_of(own_.objects.at(words[1] - 1))} : std::nullopt;
-        const RowKey key{place_in(code.module, code.offset), object ? *object + 1 : 0};
+        const std::optional<U32> object = object_of(words);
+        const RowKey key{place_in(code.module, code.offset), object ? *object + 1 : 0, words[2]};
         const auto [known, added] = rows_.try_emplace(key, profile_.rows.size());
         if (added)
-            profile_.rows.push_back(
-                {code, object, std::vector<U64>(counters_.size()), static_cast<std::int64_t>(site.strides.winner())});
+            profile_.rows.push_back({code, object, std::vector<U64>(counters_.size()),
+                                     static_cast<std::int64_t>(site.strides.winner()), static_cast<U32>(words[2])});
         for (std::size_t i = 0; i < counters_.size(); ++i)
             profile_.rows[known->second].counts[i] += sum_of(counts, counters_[i]);
     }
 
     CounterMask attributed_;
+    U32 line_bytes_;
     const std::vector<CounterMask>& counters_;
     Profile profile_;
     std::map<std::string, U32> modules_;
     std::map<std::pair<ObjectKind, std::vector<ModuleAddress>>, U32> objects_;
     std::unordered_map<RowKey, std::size_t, RowHash> rows_;
+    std::map<std::tuple<ModuleAddress, std::optional<U32>, U32, U64>, std::size_t> uses_;
     /// By the numbers of the process at hand.
     struct {
         std::vector<U32> modules;

@@ -54,7 +54,7 @@ Profile SharedProfiles::read(const Exchange& exchange, const std::string& folder
             stored[chunk.profile_plus_one - 1][chunk.position] = {store_->words_of(index), used};
     }
 
-    ProfileJoiner joiner{exchange.attributed, counters};
+    ProfileJoiner joiner{exchange, counters};
     U64 without_file = 0;
     for (U64 number = 0; number < exchange.profiles; ++number) {
         const std::string path = folder + '/' + profile_file_prefix + std::to_string(number);

@@ -61,6 +61,7 @@ public:
         exchange_.model = model_for(plan, wanted, with_profile);
         exchange_.unfinished = 1;
         exchange_.attributed = with_profile ? wanted & ~bit_of(variance_counter) : 0;
+        exchange_.attributes_by_thread = plan.per_thread;
         exchange_.profile_store = -1;
         if (with_profile) profiles_.emplace(exchange_);
         exchange_.check_translations = !environment_variable("COUNTERSIGN_CHECK_TRANSLATIONS").empty();
@@ -95,7 +96,7 @@ public:
         launch.arguments = std::move(arguments);
         launch.executable = launch.environment["VALGRIND_LAUNCHER"] = tool_path();
 
-        // Threads take turns here, so one that spins would run up counts for the whole of its turn.
+        // How long a runtime spins before it sleeps depends on the machine, and the two take different paths.
         const std::string chosen = environment_variable("OMP_WAIT_POLICY");
         wait_policy_ =
             launch.environment.try_emplace("OMP_WAIT_POLICY", chosen.empty() ? "passive" : chosen).first->second;

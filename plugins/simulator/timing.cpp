@@ -72,6 +72,8 @@ TimingParameters timing_parameters(const Plan& plan) {
             .next_line_gain =
                 ticks(number("next_line", 0, 1) * std::max(0.0, cycles("latency.memory") - cycles("latency.l2"))),
             .next_line_reach = count("next_line_reach", 0, TimingParameters::most_reach),
+            .transfer = time("transfer"),
+            .tenure = time("tenure"),
             .tlb_hit = translates ? time("tlb_hit") : 0,
             .walk = translates ? time("walk") : 0,
             .walk_interval = translates ? interval("walkers", cycles("walk")) : 0,

@@ -61,13 +61,13 @@ TEST_F(Metrics, MayBeNamedAmongTheEvents) { EXPECT_DOUBLE_EQ(metric("ipc", {.eve
 TEST_F(Metrics, AreSharesOfPredictedTimeUnderASimulator) {
     backend.abilities = {.simulates = true};
     for (const std::string part :
-         {"core", "branch", "chain", "overlap", "bandwidth", "conflict", "prefetch", "tlb", "code"})
+         {"core", "branch", "chain", "overlap", "bandwidth", "conflict", "prefetch", "tlb", "code", "sharing"})
         give({{"model." + part + "_cycles", 1e6}});
     give({{"model.memory_cycles", 3e6}});
     const countersign::Run run = computed();
-    EXPECT_EQ(metric_value(run, "model_cycles"), 9e6);
-    EXPECT_EQ(metric_value(run, "exposed_cycles"), 7e6);
-    EXPECT_DOUBLE_EQ(metric_value(run, "llc.miss_impact"), 1.0 / 3);
+    EXPECT_EQ(metric_value(run, "model_cycles"), 10e6);
+    EXPECT_EQ(metric_value(run, "exposed_cycles"), 8e6);
+    EXPECT_DOUBLE_EQ(metric_value(run, "llc.miss_impact"), 0.3);
     EXPECT_EQ(run.metric("ipc"), nullptr);
 }
 

@@ -4,7 +4,8 @@ if(NOT TARGET simulator_plugin)
 endif()
 
 countersign_tests(simulator cachegrind_test.cpp floating_point_test.cpp kernel_test.cpp known_answers_test.cpp
-                  model_test.cpp processes_test.cpp profile_test.cpp signals_test.cpp timing_model_test.cpp timing_test.cpp
+                  model_test.cpp scheduler_test.cpp sharing_model_test.cpp
+                  sharing_test.cpp threads_test.cpp processes_test.cpp profile_test.cpp signals_test.cpp timing_model_test.cpp timing_test.cpp
                   translation_test.cpp traps_test.cpp)
 target_include_directories(simulator_tests PRIVATE ${PROJECT_SOURCE_DIR}/plugins/simulator)
 add_dependencies(simulator_tests simulator_plugin cachegrind_plugin region_scenes)
@@ -21,7 +22,16 @@ target_link_libraries(sim_random_vector_code PRIVATE Zydis::Zydis)
 countersign_test_program(simulator sim_static programs/accesses.c)
 target_compile_options(sim_static PRIVATE -O2 -g)
 target_link_options(sim_static PRIVATE -static)
-find_package(OpenMP COMPONENTS C)
+find_package(OpenMP COMPONENTS C CXX)
 if(OpenMP_C_FOUND)
     target_link_libraries(sim_openmp PRIVATE OpenMP::OpenMP_C)
 endif()
+foreach(name sharing threads)
+    countersign_test_program(simulator sim_${name} programs/${name}.cpp)
+    target_compile_options(sim_${name} PRIVATE -O2 -g)
+    if(OpenMP_CXX_FOUND)
+        target_link_libraries(sim_${name} PRIVATE OpenMP::OpenMP_CXX)
+    else()
+        target_compile_options(sim_${name} PRIVATE -Wno-unknown-pragmas)
+    endif()
+endforeach()

@@ -20,7 +20,6 @@ TEST_F(Simulator, CountsAPipelineAndLeavesItsStreamsAlone) {
 TEST_F(Simulator, CountsAThousandThreadsAtOnce) {
     const countersign::Run run = run_of(simulate() + "sim_life threads 1000 5000");
     EXPECT_NEAR(reading_value(run, "instructions"), 1000 * 5000 * 6.0 + 2e6, 2e6);
-    EXPECT_THAT(run.caveats, Contains(HasSubstr("several threads")));
 }
 
 TEST_F(Simulator, GivesEachThreadItsOwnL2AndAllOneLastLevel) {

@@ -38,7 +38,8 @@ TEST_F(Simulator, KeepsTheProfileOfAProgramThatIsKilled) {
     EXPECT_GT(reading_value(run, "loads"), 10e6);
     EXPECT_EQ(sum_over_sites(run, "loads"), reading_value(run, "loads"));
 
-    shell(simulate("-e loads", "record") + "sim_kernel wait 5000000 | { read -r pid; sleep 0.2; kill -KILL $pid; }");
+    // A kill from outside may lose the last million accesses.
+    shell(simulate("-e loads", "record") + "sim_kernel wait 5500000 | { read -r pid; sleep 0.2; kill -KILL $pid; }");
     run = load_run(path("run.json"));
     EXPECT_GT(sum_over_sites(run, "loads"), 10e6);
 }

@@ -19,24 +19,28 @@ COUNTERSIGN_API void add_counts(Counts& sum, const Counts& more);
 [[nodiscard]] COUNTERSIGN_API std::vector<std::string> recorded_events(const Run& run);
 /// Puts the sites and objects of `run` in order, heaviest first.
 COUNTERSIGN_API void sort_hotspots(Run& run, const std::string& event);
+/// Adds up those that the same source lines share in the same way, and puts them in order, heaviest first.
+COUNTERSIGN_API void join_alike(std::vector<SharedLine>& lines);
 /// The sites' counts, added up by function.
 [[nodiscard]] COUNTERSIGN_API std::map<std::string, Counts> counts_by_function(const Run& run);
 
-enum class Cause : std::uint8_t { cold, capacity, conflict };
-constexpr std::array<std::string_view, 3> names_of(Cause /*tag*/) { return {"cold", "capacity", "conflict"}; }
+enum class Cause : std::uint8_t { cold, capacity, conflict, sharing };
+constexpr std::array<std::string_view, 4> names_of(Cause /*tag*/) {
+    return {"cold", "capacity", "conflict", "sharing"};
+}
 
 /// What the timing model blames a wait for memory on.
-enum class Wait : std::uint8_t { chain, overlap, bandwidth, conflict, prefetch, tlb, code };
-constexpr std::array<std::string_view, 7> names_of(Wait /*tag*/) {
-    return {"chain", "overlap", "bandwidth", "conflict", "prefetch", "tlb", "code"};
+enum class Wait : std::uint8_t { chain, overlap, bandwidth, conflict, prefetch, tlb, code, sharing };
+constexpr std::array<std::string_view, 8> names_of(Wait /*tag*/) {
+    return {"chain", "overlap", "bandwidth", "conflict", "prefetch", "tlb", "code", "sharing"};
 }
 inline constexpr std::array all_waits{Wait::chain,    Wait::overlap, Wait::bandwidth, Wait::conflict,
-                                      Wait::prefetch, Wait::tlb,     Wait::code};
+                                      Wait::prefetch, Wait::tlb,     Wait::code,      Wait::sharing};
 /// The part of `exposed_cycles` that is spent so.
 [[nodiscard]] inline std::string event_of(Wait wait) { return "model." + std::string{name_of(wait)} + "_cycles"; }
 
-/// Whether `event` is the cold, capacity, conflict or strided part of misses that other events count in full, or a part
-/// of predicted time.
+/// Whether `event` is the cold, capacity, conflict, sharing or strided part of misses that other events count in full,
+/// or a part of predicted time.
 [[nodiscard]] COUNTERSIGN_API bool is_breakdown(std::string_view event);
 
 /// Why a site or an object misses.
@@ -49,6 +53,8 @@ struct MissDiagnosis {
     /// What it waits for longest, if time was predicted, and the share of all its waiting that is the TLB's.
     std::optional<Wait> wait;
     double tlb_share = 0;
+    /// In most of its sharing misses, the threads used different bytes.
+    bool shares_falsely = false;
 };
 
 /// Nothing if `counts` hold neither causes nor waits, as after sampling. `stride_bytes` is a site's.

@@ -107,11 +107,14 @@ struct Plan {
     Timing timing;
     /// For a backend that samples: one sample per this many events. Empty for a default that suits each event.
     std::optional<std::uint64_t> period;
+    /// For a simulator that attributes: keep each thread's rows apart.
+    bool per_thread = false;
 
     static constexpr auto fields() {
-        return std::tuple{field("counters", &Plan::counters), field("events", &Plan::events),
-                          field("caches", &Plan::caches),     field("pages", &Plan::pages),
-                          field("timing", &Plan::timing),     field("period", &Plan::period)};
+        return std::tuple{field("counters", &Plan::counters),    field("events", &Plan::events),
+                          field("caches", &Plan::caches),        field("pages", &Plan::pages),
+                          field("timing", &Plan::timing),        field("period", &Plan::period),
+                          field("per_thread", &Plan::per_thread)};
     }
 };
 

@@ -38,6 +38,26 @@ struct ProfileRow {
     std::vector<std::uint64_t> counts;
     /// The step between this instruction's addresses, if most of its misses follow one; otherwise 0.
     std::int64_t stride_bytes = 0;
+    /// 0 unless the plan keeps threads apart. A process's are numbered from 1, as they start.
+    std::uint32_t thread = 0;
+};
+
+/// What one instruction of one thread did to memory that threads share.
+struct ProfiledUse {
+    ModuleAddress code;
+    std::optional<std::uint32_t> object;
+    std::uint32_t thread = 0;
+    /// The address of a cache line that threads fought over, or 0 for any that they only handed over.
+    std::uint64_t line = 0;
+    /// The bytes that it used in that line, and how far into its variable or block the first of them is.
+    std::vector<std::uint32_t> bytes;
+    std::optional<std::uint64_t> offset;
+    std::uint64_t reads = 0;
+    std::uint64_t writes = 0;
+    std::uint64_t misses = 0;
+    std::uint64_t false_misses = 0;
+    /// Those misses, and the writes that had to wait for readers.
+    std::uint64_t waits = 0;
 };
 
 /// Counts by address, as a backend attributes them. Rows may repeat an address; the core adds them up and names them.
@@ -46,6 +66,7 @@ struct Profile {
     std::vector<std::string> modules;
     std::vector<ProfiledObject> objects;
     std::vector<ProfileRow> rows;
+    std::vector<ProfiledUse> shared_uses;
 };
 
 }  // namespace countersign

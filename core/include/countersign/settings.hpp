@@ -12,6 +12,11 @@ inline constexpr const char* backend_choice = "backend_choice";
 inline constexpr const char* pid = "pid";
 inline constexpr const char* file = "file";
 
+/// How many CPUs the command could use. Runs that differ in it are not comparable, unless a model knows of both that
+/// they neither asked nor started a thread.
+inline constexpr const char* cpus = "cpus";
+inline constexpr const char* ignores_cpus = "ignores_cpus";
+
 /// From a model: the instructions that the program could use. Runs that differ in it are not comparable.
 inline constexpr const char* instruction_set = "instruction_set";
 /// The version of the model that predicted time. Times are comparable only within one.

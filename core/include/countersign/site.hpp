@@ -20,6 +20,10 @@ inline constexpr const char* model_cycles = "model_cycles";
 /// The event that says how far sampling may have moved that.
 inline constexpr const char* model_variance = "model.variance";
 
+/// Misses because another thread wrote the line, and those of them in which the threads used different bytes.
+inline constexpr const char* sharing_misses = "l1d.sharing_misses";
+inline constexpr const char* false_sharing_misses = "l1d.false_sharing_misses";
+
 /// Whether a timing model gives this event.
 [[nodiscard]] inline bool is_time_event(std::string_view event) { return event.starts_with("model."); }
 
@@ -38,6 +42,8 @@ struct Site {
     std::map<std::string, double> data;
     /// The step between addresses that most of its weight follows; 0 if there is none, or the backend cannot tell.
     std::int64_t stride_bytes = 0;
+    /// 0 for all threads. A process's are numbered from 1, as they start.
+    std::uint32_t thread = 0;
 
     static constexpr auto fields() {
         return std::tuple{required_field("function", &Site::function),
@@ -47,7 +53,8 @@ struct Site {
                           field("module", &Site::module),
                           required_field("counts", &Site::counts),
                           field("data", &Site::data),
-                          field("stride", &Site::stride_bytes)};
+                          field("stride", &Site::stride_bytes),
+                          field("thread", &Site::thread)};
     }
 };
 
@@ -64,6 +71,54 @@ struct DataObject {
         return std::tuple{required_field("name", &DataObject::name), required_field("kind", &DataObject::kind),
                           field("file", &DataObject::file), field("line", &DataObject::line),
                           required_field("counts", &DataObject::counts)};
+    }
+};
+
+/// What one thread did to a shared cache line, at one line of source.
+struct LineUse {
+    std::uint32_t thread = 0;
+    std::string function;
+    std::string file;
+    std::uint32_t line = 0;
+    std::string object;
+    /// Of the first byte that it used, in that variable or heap block.
+    std::optional<std::uint64_t> offset;
+    /// The numbers of those that it used in the cache line, in order. None, where the uses are of many lines.
+    std::vector<std::uint32_t> bytes;
+    /// While the line was watched.
+    std::uint64_t reads = 0;
+    std::uint64_t writes = 0;
+    std::uint64_t misses = 0;
+
+    static constexpr auto fields() {
+        return std::tuple{required_field("thread", &LineUse::thread),
+                          required_field("function", &LineUse::function),
+                          field("file", &LineUse::file),
+                          field("line", &LineUse::line),
+                          field("object", &LineUse::object),
+                          field("offset", &LineUse::offset),
+                          field("bytes", &LineUse::bytes),
+                          required_field("reads", &LineUse::reads),
+                          required_field("writes", &LineUse::writes),
+                          required_field("misses", &LineUse::misses)};
+    }
+};
+
+enum class SharingKind : std::uint8_t { false_sharing, true_sharing, hand_over };
+constexpr std::array<std::string_view, 3> names_of(SharingKind /*tag*/) { return {"false", "true", "handed over"}; }
+
+/// A cache line that threads fought over, or the lines of one object that they passed on.
+struct SharedLine {
+    SharingKind sharing = SharingKind::false_sharing;
+    /// How many lines the same source lines shared in this way, of which the uses are the heaviest's. 0 for an object.
+    std::uint64_t lines = 0;
+    Counts counts;
+    /// Heaviest first.
+    std::vector<LineUse> uses;
+
+    static constexpr auto fields() {
+        return std::tuple{required_field("sharing", &SharedLine::sharing), field("lines", &SharedLine::lines),
+                          required_field("counts", &SharedLine::counts), required_field("uses", &SharedLine::uses)};
     }
 };
 
@@ -104,9 +159,10 @@ struct Balance {
 
 /// The part of a run that `record` and `merge` fill.
 struct AnalysisResults {
-    /// Both are saved heaviest first.
+    /// All three are saved heaviest first.
     std::vector<Site> sites;
     std::vector<DataObject> objects;
+    std::vector<SharedLine> shared_lines;
     std::vector<SourceExcerpt> sources;
     /// The latency that a miss at each level ("l1d", "l2", "llc") adds, by which causes are weighed.
     std::map<std::string, double> miss_cycles;
@@ -118,6 +174,7 @@ struct AnalysisResults {
     static constexpr auto fields() {
         return std::tuple{field("sites", &AnalysisResults::sites),
                           field("objects", &AnalysisResults::objects),
+                          field("shared_lines", &AnalysisResults::shared_lines),
                           field("sources", &AnalysisResults::sources),
                           field("miss_cycles", &AnalysisResults::miss_cycles),
                           field("merged_ranks", &AnalysisResults::merged_ranks),

@@ -80,6 +80,8 @@ struct StatRequest : ScheduleRequest {
 
     /// Also find the sites and objects behind the counts, as `record` does.
     bool attributes = false;
+    /// With that, on a simulator: give each thread sites of its own.
+    bool per_thread = false;
     /// On a sampling backend, one sample per this many events; empty for a default that suits each event.
     std::optional<std::uint64_t> period;
     /// False to leave the program's markers idle, so that their cost is not in the totals.

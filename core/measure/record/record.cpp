@@ -32,6 +32,11 @@ Run record(RecordRequest request, const Context& context) {
         if (context.plugins.backend(request.backend).traits().simulates)
             throw Error{"a simulator counts every miss, so it has no sampling period", "leave out --period"};
     }
+    if (request.per_thread) {
+        if (request.backend == "auto") request.backend = default_backend(Role::simulation);
+        if (!context.plugins.backend(request.backend).traits().simulates)
+            throw Error{"only the simulator keeps threads' sites apart", "use -b simulator, or leave out --per-thread"};
+    }
     request.attributes = true;
     if (request.selection.empty()) request.selection = default_recording(request, context);
     Run run = stat(request, context);

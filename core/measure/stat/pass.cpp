@@ -6,6 +6,7 @@
 #include "measure/regions/foreign_markers.hpp"
 #include "measure/regions/region_folder.hpp"
 #include "runtime/session/session_setup.hpp"
+#include "support/affinity.hpp"
 #include "symbols/attribution.hpp"
 #include "tally_rows.hpp"
 #include "timeline.hpp"
@@ -114,6 +115,10 @@ Run run_pass(const Pass& pass, Run run) {
         rows.add_elapsed(run.readings, elapsed - std::chrono::nanoseconds{outcome.preamble_ns}, std::nullopt);
     for (const std::string& caveat : outcome.caveats) run.add_caveat(caveat);
     run.settings.merge(outcome.settings);
+    if (counts_command) {
+        const std::size_t cpus = (request.command.cpus.empty() ? allowed_cpus() : request.command.cpus).size();
+        if (cpus != 0) run.settings.try_emplace(setting_key::cpus, std::to_string(cpus));
+    }
     if (has_regions) explain_missing_regions(run, regions, launch_for(request.command));
     collect_regions(run, regions, region_plan, pass.backend);
     rows.describe(run.readings);

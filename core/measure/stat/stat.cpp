@@ -100,6 +100,7 @@ Measurement::Measurement(StatRequest request, Context context)
         plan.pages = blank_.machine.pages.value_or(plan.pages);
         plan.timing = blank_.machine.timing;
         plan.period = request_.period;
+        plan.per_thread = request_.per_thread;
     }
 }
 

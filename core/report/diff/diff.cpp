@@ -84,6 +84,7 @@ private:
             if (why) throw Error{"the runs cannot be compared: " + why->text()};
         };
         refuse(unlike_machines(old_run_, new_run_));
+        refuse(unlike_cpus(old_run_, new_run_));
         for (const std::string& name : options_.regions)
             if (std::ranges::none_of(old_run_.readings, [&](const Reading& old) { return old.region == name; }))
                 refuse(Obstacle{"the old run has no region '" + name + "'", "`countersign report` shows its regions"});

@@ -1,6 +1,6 @@
 #include <countersign/experiment_report.hpp>
 #include <countersign/report.hpp>
-#include "report/views.hpp"
+#include "report/sharing.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -93,12 +93,14 @@ std::string report_csv(const Run& run) {
         table.rows.push_back(std::move(cells));
     };
     for (const Site& site : run.sites)
-        add("site", site.function, site, report::advice_of(site, run), site.stride_bytes);
+        add("site", site.function + report::thread_of(site), site, report::advice_of(site, run), site.stride_bytes);
     for (const DataObject& object : run.objects) add(name_of(object.kind), object.name, object, "");
     const auto add_note = [&](const char* type, const std::string& note) {
         table.rows.push_back({{type}, {}, {}, {}, {}, {note}});
         table.rows.back().resize(table.header.size());
     };
+    for (const report::SharedLineView& view : report::shared_line_views(run))
+        add_note("shared", fmt::format("{}, {}: {}; {}", view.data, view.kind, joined(view.uses, "; "), view.advice));
     if (const std::string sampling = report::sampling_of(run); !sampling.empty()) add_note("sampling", sampling);
     for (const std::string& caveat : run.caveats) add_note("caveat", caveat);
     return table.csv();

@@ -8,8 +8,8 @@ namespace countersign {
 
 void MergedProfile::take_from(Run& run) {
     for (const Site& site : std::exchange(run.sites, {})) {
-        const auto [sum, is_new] =
-            sites_.try_emplace({site.function, site.file, site.line, site.inlined_into, site.module}, site);
+        const auto [sum, is_new] = sites_.try_emplace(
+            {site.function, site.file, site.line, site.inlined_into, site.module, site.thread}, site);
         if (is_new) continue;
         add_counts(sum->second.counts, site.counts);
         add_counts(sum->second.data, site.data);
@@ -18,6 +18,8 @@ void MergedProfile::take_from(Run& run) {
         const auto [sum, is_new] = objects_.try_emplace({object.kind, object.name, object.file, object.line}, object);
         if (!is_new) add_counts(sum->second.counts, object.counts);
     }
+    for (SharedLine& line : std::exchange(run.shared_lines, {})) shared_lines_.push_back(std::move(line));
+    join_alike(shared_lines_);
     for (SourceExcerpt& excerpt : std::exchange(run.sources, {}))
         for (std::uint32_t i = 0; i < excerpt.lines.size(); ++i)
             lines_[excerpt.file].try_emplace(excerpt.first_line + i, std::move(excerpt.lines[i]));
@@ -26,6 +28,7 @@ void MergedProfile::take_from(Run& run) {
 void MergedProfile::move_into(Run& run) {
     for (auto& [key, site] : sites_) run.sites.push_back(std::move(site));
     for (auto& [key, object] : objects_) run.objects.push_back(std::move(object));
+    run.shared_lines = std::move(shared_lines_);
     for (auto& [file, lines] : lines_)
         for (auto& [line, text] : lines) {
             if (line == 0 || !lines.contains(line - 1)) run.sources.push_back({.file = file, .first_line = line});

@@ -6,7 +6,7 @@
 
 namespace countersign {
 
-/// The sites, objects and source excerpts of many runs, added up.
+/// The sites, objects, shared lines and source excerpts of many runs, added up.
 class MergedProfile {
 public:
     /// Takes them out of `run`.
@@ -15,8 +15,9 @@ public:
     void move_into(Run& run);
 
 private:
-    std::map<std::tuple<std::string, std::string, std::uint32_t, std::string, std::string>, Site> sites_;
+    std::map<std::tuple<std::string, std::string, std::uint32_t, std::string, std::string, std::uint32_t>, Site> sites_;
     std::map<std::tuple<ObjectKind, std::string, std::string, std::uint32_t>, DataObject> objects_;
+    std::vector<SharedLine> shared_lines_;
     std::map<std::string, std::map<std::uint32_t, std::string>> lines_;
 };
 

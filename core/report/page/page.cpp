@@ -51,6 +51,7 @@ std::string causes_markup(const Run& run, const std::string& level) {
     std::string keys;
     for (const std::string_view cause : names_of(Cause{})) {
         const Reading* reading = run.reading(fmt::format("{}.{}_misses", level, cause));
+        if (cause == name_of(Cause::sharing) && (reading == nullptr || reading->value == 0)) continue;
         if (reading == nullptr || !reading->value) return {};
         bar += fmt::format(R"(<span class="{}" style="flex-grow:{:.0f}"></span>)", cause, *reading->value);
         keys += fmt::format(R"(<span><span class="{0} key"></span>{0} {1}</span> )", cause, format_reading(*reading));

@@ -1,5 +1,6 @@
 #include "markup.hpp"
 #include "report/predicted_time.hpp"
+#include "report/sharing.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -41,7 +42,7 @@ public:
             std::string place = escape_markup(short_place(site.file, site.line, site.module));
             if (line != nullptr) place = fmt::format(R"(<a href="#{}">{}</a>)", id_of(site), place);
             html += fmt::format(R"(<div class="card"><p><b class="large">{}</b> {} in <b>{}</b></p>)", percent(share),
-                                place, escape_markup(short_function(site.function)));
+                                place, escape_markup(short_function(site.function) + thread_of(site)));
             if (line != nullptr) html += "<pre>" + escape_markup(trimmed(*line)) + "</pre>";
             html += "<p>";
             if (why && why->wait) html += fmt::format("waits for {}; ", label_of(*why->wait));
@@ -61,10 +62,11 @@ public:
             extras = {columns_.share_of(site.counts),
                       {site.function, inlined, site.file, advice_of(site, run_)},
                       id_of(site)};
-            return columns_.cells(
-                site.counts,
-                {{short_place(site.file, site.line, site.module)}, {short_function(site.function)}, {data_of(site)}},
-                site.stride_bytes);
+            return columns_.cells(site.counts,
+                                  {{short_place(site.file, site.line, site.module)},
+                                   {short_function(site.function) + thread_of(site)},
+                                   {data_of(site)}},
+                                  site.stride_bytes);
         });
     }
 
@@ -175,16 +177,28 @@ private:
     std::map<std::pair<std::string_view, std::uint32_t>, Line> lines_;
 };
 
+std::string shared_line_cards(const Run& run) {
+    constexpr double least_share = 0.005;
+    std::string html;
+    for (const SharedLineView& view : shared_line_views(run)) {
+        if (view.share <= least_share) break;
+        html += fmt::format(R"(<div class="card"><p><b class="large">{}</b> {} of <b>{}</b>, {} misses</p><ul>)",
+                            percent(view.share), view.kind, escape_markup(view.data),
+                            format_count(count_of(view.line->counts, sharing_misses)));
+        for (const std::string& use : view.uses) html += "<li>" + escape_markup(use) + "</li>";
+        html += "</ul><p class=\"advice\">" + escape_markup(view.advice) + "</p></div>\n";
+    }
+    return html.empty() ? html : "<div class=\"cards\">" + html + "</div>";
+}
+
 }  // namespace
 
 std::vector<PageSection> hotspot_sections(const Run& run, const std::string& ranking) {
     if (run.sites.empty()) return {};
     const HotspotSections sections{run, ranking};
-    return {{"What to change", sections.cards()},
-            {"Sites", sections.sites()},
-            {"Functions", sections.functions()},
-            {"Data", sections.objects()},
-            {"Source", sections.source()}};
+    return {{"What to change", sections.cards()}, {"Shared cache lines", shared_line_cards(run)},
+            {"Sites", sections.sites()},          {"Functions", sections.functions()},
+            {"Data", sections.objects()},         {"Source", sections.source()}};
 }
 
 }  // namespace countersign::report

@@ -1,6 +1,6 @@
 #include <countersign/experiment_report.hpp>
 #include <countersign/report.hpp>
-#include "report/views.hpp"
+#include "report/sharing.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -51,8 +51,9 @@ std::string sites_text(const Run& run, const Columns& columns, const Listing& li
         const double share = columns.share_of(site.counts);
         if (listing.ends_at(listed++, share)) break;
         const std::string place = is_named(site) ? short_place(site.file, site.line, site.module) + ' ' : "";
-        table.rows.push_back(
-            columns.cells(site.counts, {{place + short_function(site.function)}, {data_of(site)}}, site.stride_bytes));
+        table.rows.push_back(columns.cells(site.counts,
+                                           {{place + short_function(site.function) + thread_of(site)}, {data_of(site)}},
+                                           site.stride_bytes));
         if (share < least_advised_share) continue;
         if (const std::string* line = source_line_of(site, run))
             table.rows.push_back({{fmt::format("         | {}", trimmed(*line)), Tone::faint}});
@@ -60,6 +61,22 @@ std::string sites_text(const Run& run, const Columns& columns, const Listing& li
             table.rows.push_back({{"         > " + advice, Tone::warning}});
     }
     return table.text();
+}
+
+/// Empty if none weighs enough.
+std::string shared_lines_text(const Run& run, const Listing& listing) {
+    Table table{.alignment = "rrl", .header = {"share", "sharing misses", "kind", "data"}};
+    for (std::size_t listed = 0; const SharedLineView& view : shared_line_views(run)) {
+        if (listed++ >= listing.most_rows || view.share <= listing.least_share) break;
+        table.rows.push_back({{percent(view.share), Tone::heading},
+                              {format_count(count_of(view.line->counts, sharing_misses))},
+                              {view.kind},
+                              {view.data}});
+        if (view.share < least_advised_share) continue;
+        for (const std::string& use : view.uses) table.rows.push_back({{"         " + use}});
+        table.rows.push_back({{"         > " + view.advice, Tone::warning}});
+    }
+    return table.rows.empty() ? "" : table.text();
 }
 
 std::string functions_text(const Run& run, const Columns& columns, const Listing& listing) {
@@ -97,6 +114,8 @@ std::string report_table(const Run& run, bool colour, std::optional<std::size_t>
         const Columns columns{run, ranking};
         const Listing listing = top ? Listing{.most_rows = *top, .least_share = 0} : Listing{};
         text += section_text("Sites, by " + columns.ranking(), sites_text(run, columns, listing));
+        if (const std::string shared = shared_lines_text(run, listing); !shared.empty())
+            text += section_text("Shared cache lines", shared);
         text += section_text("Functions", functions_text(run, columns, listing));
         if (!run.objects.empty()) text += section_text("Data", objects_text(run, columns, listing));
     }

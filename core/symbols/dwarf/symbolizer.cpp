@@ -138,6 +138,7 @@ void countersign_symbolize(const Profile& profile, const std::vector<std::uint64
                            std::vector<ModuleNames>& modules) {
     modules.assign(profile.modules.size(), {});
     for (const ProfileRow& row : profile.rows) modules.at(row.code.module).code[row.code.offset];
+    for (const ProfiledUse& use : profile.shared_uses) modules.at(use.code.module).code[use.code.offset];
     for (const ProfiledObject& object : profile.objects)
         for (const ModuleAddress& address : object.addresses) {
             if (object.kind == ObjectKind::global) modules.at(address.module).globals[address.offset];

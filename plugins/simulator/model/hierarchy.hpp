@@ -7,6 +7,7 @@
 
 #include "first_level.hpp"
 #include "strides.hpp"
+#include "threads/sharing.hpp"
 
 namespace countersign::sim {
 
@@ -46,6 +47,7 @@ struct PrivateCaches {
     LowerLevel l2;
     std::optional<LowerLevel> dtlb;
     std::optional<StrideFinder> strides;
+    Sharer sharer;
 };
 
 /// Calls `visit(counter)` for each counter that a miss belongs to: at most three.
@@ -61,10 +63,18 @@ void for_each_counter(Level level, Request::Class what, bool with_causes, Visit 
                                                                     : MissCount::conflict));
 }
 
+/// The same for sharing misses. Another core serves them, so they miss L2 and no more.
+template <class Visit>
+void for_each_sharing_counter(MissCount load_or_store, Visit visit) {
+    for (const Counter counter :
+         {miss_counter(Level::l1, load_or_store), miss_counter(Level::l2, load_or_store), sharing_counter})
+        visit(counter);
+}
+
 /// The caches of one process below L1: LRU, write-allocate, each level filled by the misses of the one above.
 class Hierarchy {
 public:
-    explicit Hierarchy(const ModelConfig& config) : llc_{config.llc, config} {
+    explicit Hierarchy(const ModelConfig& config) : l1d_{config.l1d}, llc_{config.llc, config} {
         for (U32 bits = 0; bits < Request::Class::count; ++bits)
             for_each_counter(Level::l1, {bits}, config.find_causes, [&](Counter counter) {
                 counts_by_class_[bits][counter - miss_counter(Level::l1, MissCount::load)] = 1;
@@ -79,16 +89,22 @@ public:
         if (thread.dtlb) translate(*thread.dtlb, trace);
         thread.l2.run(first.misses, l2_misses_, scratch_);
         llc_.run(l2_misses_, llc_misses_, scratch_);
+        if (!sharing_ && thread.sharer.number != 1) sharing_.emplace(l1d_);
+        if (sharing_) find_sharing(thread.sharer, trace, first.misses, counts);
         for (const Level level : all_levels) count_misses(level, counts);
         counts[dtlb_load_misses_counter] = dtlb_load_misses_.size;
         return counts;
     }
 
-    /// The last trace's misses.
+    /// The last trace's misses, but for those that other threads caused.
     [[nodiscard]] const Requests& misses(Level level) const {
         return level == Level::l1 ? *l1_misses_ : level == Level::l2 ? l2_misses_ : llc_misses_;
     }
     [[nodiscard]] const Requests& dtlb_load_misses() const { return dtlb_load_misses_; }
+    [[nodiscard]] U32 sharing_waits() const { return sharing_ ? sharing_->totals().waits : 0; }
+    [[nodiscard]] std::span<const SharedUse> shared_uses() const {
+        return sharing_ ? sharing_->uses() : std::span<const SharedUse>{};
+    }
 
     /// Calls `add(miss, amount)` for each of them. An access that straddles lines is one miss, however many of those
     /// were absent, so the amount is 0 for all but its first.
@@ -110,13 +126,30 @@ private:
             if (miss.what.is_data()) miss.what.set_strided(finder.foreseen(trace.sites[miss.position], miss.address));
     }
 
+    void find_sharing(Sharer& thread, Trace trace, Requests& l1_misses, Counts& counts) {
+        sharing_->run(thread, trace, l2_misses_);
+        const Sharing::Totals totals = sharing_->totals();
+        if (totals.loads + totals.stores == 0) return;
+        for_each_sharing_counter(MissCount::load, [&](Counter counter) { counts[counter] += totals.loads; });
+        for_each_sharing_counter(MissCount::store, [&](Counter counter) { counts[counter] += totals.stores; });
+        counts[false_sharing_counter] = totals.false_ones;
+        // Some had left L1 as well, and must not have two causes.
+        const std::span uses = shared_uses();
+        auto use = uses.begin();
+        const Request* const end = std::remove_if(l1_misses.begin(), l1_misses.end(), [&](const Request& miss) {
+            while (use != uses.end() && use->position < miss.position) ++use;
+            return use != uses.end() && use->position == miss.position && use->misses;
+        });
+        l1_misses.size = static_cast<U32>(end - l1_misses.begin());
+    }
+
     void count_misses(Level level, Counts& counts) const {
         MissCounts sums{};
         // Class 0 is a prefetch, which counts as nothing.
         for_each_miss(level,
                       [&](const Request& miss, U32 amount) { sums += counts_by_class_[miss.what.bits & -amount]; });
         for (unsigned what = 0; what < miss_counts_per_level; ++what)
-            counts[miss_counter(level, static_cast<MissCount>(what))] = sums[what];
+            counts[miss_counter(level, static_cast<MissCount>(what))] += sums[what];
     }
 
     /// A load or store is translated at its first byte.
@@ -136,7 +169,9 @@ private:
         dtlb_load_misses_.size = static_cast<U32>(end - dtlb_load_misses_.begin());
     }
 
+    Shape l1d_;
     LowerLevel llc_;
+    std::optional<Sharing> sharing_;  ///< from a second thread's first trace on
     const Requests* l1_misses_ = nullptr;
     Requests l2_misses_;
     Requests llc_misses_;

@@ -18,6 +18,7 @@ using U64 = std::uint64_t;
 
 /// The model's only need: zeroed, page-aligned memory that costs nothing until touched. Its host defines these.
 void* map_zeroed(std::size_t bytes);
+/// Only for memory from there.
 void unmap(void* memory, std::size_t bytes);
 
 /// A fixed number of plain values, all zero at first.
@@ -72,6 +73,7 @@ public:
         __builtin_memmove(&values_[index + added], &values_[index + removed], (size_ - index - removed) * sizeof(T));
         size_ = size_ + added - removed;
     }
+    T pop() { return values_[--size_]; }
     void clear() { size_ = 0; }
 
     T& operator[](std::size_t index) const { return values_[index]; }

@@ -69,11 +69,16 @@ void tally(Entry step, Add add) {
 
 inline constexpr U32 max_trace_entries = 4096;
 
+/// Virtual time, which counts steps: about one for each entry of a thread's trace.
+using Moment = U64;
+
 /// Up to `max_trace_entries` steps of one thread.
 struct Trace {
     const Entry* entries;
     const U64* sites;  ///< the instruction behind each entry; only if strides or an analysis need it
     U32 size;
+    U32 thread = 1;  ///< a process's are numbered as they start
+    Moment start = 0;
 };
 
 /// Why a line was not in a cache.

@@ -184,6 +184,10 @@ private:
         const Kind kind = entry::kind_of(step);
         const U64 address = entry::address_of(step);
         if (kind == Kind::flush) return;
+        if (depth == contested) [[unlikely]] {
+            win_line(now, position);
+            depth = 0;
+        }
         if (op.does == Op::Does::copy) {
             now.entered += (entry::size_less_one.read(step) + 1) * is_.copied_byte_interval;
             if (depth == 0) return;
@@ -205,9 +209,18 @@ private:
         if (arrival.time == start + is_.latency[0] || (is_forwarded && depth == 0)) [[likely]]
             return finish(now, op, is_forwarded ? forwarded : arrival.time);
         // What was scheduled to follow a hit is run again.
-        if (depth != 0) hold_entry(now, {now.entered + is_.replay, arrival.reason, depth}, position, is_.replay);
+        if (depth != 0)
+            hold_entry(now, {now.entered + is_.replay, arrival.reason, arrival.depth}, position, is_.replay);
         wait_for(now, arrival, position);
         finish(now, op, arrival.time);
+    }
+
+    /// The counts have a line change cores at every chance. A real core makes the most of each visit, and then stalls:
+    /// what it had begun on the line is undone, or queues behind it.
+    [[gnu::always_inline]] void win_line(Now& now, U32 position) {
+        if (now.left < keeps_lines_until_) return;
+        hold_entry(now, {now.left + is_.transfer, Spent::sharing, depth_of_other_core}, position);
+        keeps_lines_until_ = now.left + is_.tenure;
     }
 
     /// Stores reach L1 in order after they have left, and wait for that in a buffer.
@@ -264,6 +277,7 @@ private:
 
     Now now_{};
     Ticks redirected_ = 0;
+    Ticks keeps_lines_until_ = 0;
     U32 count_ = 0;  ///< of instructions
     std::array<Ticks, 2 * TimingParameters::most_window / window_step> left_by_count_{};
     std::array<Ticks, 256> ready_{};

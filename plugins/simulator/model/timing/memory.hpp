@@ -114,7 +114,9 @@ private:
     [[gnu::noinline]] Arrival take_slowly(const Access& access) {
         const Ticks start =
             access.kind != Kind::fetch && first_tlb_.misses(access.address) ? translated(access) : access.start;
-        Arrival arrival = access.depth == 0 ? from_l1(access.address, start) : from_below(access, start);
+        Arrival arrival = access.depth == 0             ? from_l1(access.address, start)
+                          : access.depth == handed_over ? from_other_core(access, start)
+                                                        : from_below<false>(access, start);
         if (start != access.start)
             arrival.translation_share =
                 static_cast<U8>(255 * (start - access.start) /
@@ -134,9 +136,17 @@ private:
         return std::max(access.start, walkers_.take(access.now, is_.walk_interval)) + is_.walk;
     }
 
+    Arrival from_other_core(Access access, Ticks start) {
+        access.depth = depth_of_other_core;
+        Arrival arrival = from_below<true>(access, start);
+        arrival.reason = Spent::sharing;
+        return arrival;
+    }
+
+    template <bool IsHandedOver>
     Arrival from_below(const Access& access, Ticks start) {
         const U64 number = access.address >> line_shift_;
-        const Ticks latency = is_.latency[access.depth];
+        const Ticks latency = IsHandedOver ? is_.transfer : is_.latency[access.depth];
         const auto misses_ago = [&](U32 count) -> Ticks& { return misses_[(miss_count_ - count) % misses_.size()]; };
         const Ticks slot_is_free = misses_ago(is_.outstanding_misses);
         const bool is_alone =
@@ -148,8 +158,11 @@ private:
         const Run stream = stream_to(number);
         Strider& strider = striders_[access.instruction / 2 % striders_.size()];
         follow(strider, number);
-        const Ticks prefetched = std::min(prefetched_by(stream, is_.stream_depth, latency),
-                                          prefetched_by(strider.run, is_.stride_depth, latency));
+        // Neighbours that keep changing cores are no stream.
+        const Ticks prefetched = IsHandedOver && strider.run.length == 0
+                                     ? never
+                                     : std::min(prefetched_by(stream, is_.stream_depth, latency),
+                                                prefetched_by(strider.run, is_.stride_depth, latency));
         if (prefetched != never) arrival.reason = Spent::bandwidth;
         const bool is_prefetched = prefetched < arrival.time;
         if (is_prefetched) arrival = {std::max(prefetched, start + is_.latency[0]), Spent::bandwidth, access.depth};

@@ -16,6 +16,10 @@ inline constexpr unsigned unit_count = static_cast<unsigned>(Unit::float_divide)
 /// Where a line comes from: L1, L2, the last level or memory.
 using Depth = U8;
 inline constexpr Depth depth_count = 4;
+/// Or from another core, by way of the last level: once, or again and again while both use it.
+inline constexpr Depth handed_over = depth_count;
+inline constexpr Depth contested = depth_count + 1;
+inline constexpr Depth depth_of_other_core = 2;
 
 /// A CPU file's `timing`. An interval is the least time from one use of something to the next.
 struct TimingParameters {
@@ -54,6 +58,8 @@ struct TimingParameters {
     U32 stride_depth;
     Ticks next_line_gain;  ///< of a line from memory that a miss beside it has sent for
     U32 next_line_reach;
+    Ticks transfer;  ///< of a line from another core
+    Ticks tenure;    ///< for which a core then keeps a line that another wants
 
     Ticks tlb_hit;
     Ticks walk;

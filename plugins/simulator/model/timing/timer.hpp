@@ -29,14 +29,20 @@ public:
         Blocks blocks;
         BranchPredictor predictor;
         std::optional<OtherTenants> tenants;
-        U64 threads = 0;  ///< so far
+        U64 samplers = 0;  ///< so far
+        /// Those of threads that have ended. A short thread would spend its life finding what they know.
+        List<Sampler*> spare_samplers;
     };
 
     Timer(const ModelConfig& config, Shared& shared)
         : latency_{config.timing.latency},
           shared_{shared},
           core_{config.timing, config.l1d, shared.blocks, shared.predictor},
-          sampler_{config.sample_spacing, ++shared.threads} {}
+          sampler_{shared.spare_samplers.size() != 0 ? *shared.spare_samplers.pop()
+                                                     : *create<Sampler>(config.sample_spacing, ++shared.samplers)} {}
+    Timer(const Timer&) = delete;
+    Timer& operator=(const Timer&) = delete;
+    ~Timer() { shared_.spare_samplers.push(&sampler_); }
 
     /// Adds the times of the trace that `caches` has just run to its `counts`.
     void run(Trace trace, const Hierarchy& caches, Counts& counts, Charges& charges) {
@@ -44,6 +50,8 @@ public:
         if (trace.size == 0) return;
         const U64 weight = weight_from(0, trace, caches);
         Sampler::Class& of = sampler_.class_of(class_key(trace, caches, counts));
+        // Sharing misses gather at the start of a turn, where a warm-up would hide them.
+        if (!is_warm_ && caches.sharing_waits() != 0) begin_cold();
         const bool can_warm_up = is_warm_ || of.samples == 0 || trace.size >= 2 * warm_up_entries;
         const bool is_timed = can_warm_up && sampler_.is_due(of, weight);
         if (is_timed) {
@@ -64,12 +72,18 @@ public:
     /// The program has read its counts, as at the start or the end of a region.
     void restart() {
         sampler_.restart();
-        if (!std::exchange(is_warm_, true)) core_.forget_block();
+        if (!is_warm_) begin_cold();
     }
 
 private:
     /// About twice the window.
     static constexpr U32 warm_up_entries = 512;
+
+    /// If the next trace is timed, all of it is.
+    void begin_cold() {
+        is_warm_ = true;
+        core_.forget_block();
+    }
 
     /// Cycles, roughly. It only has to grow as the time does among the traces of one class.
     [[nodiscard]] U64 weight_from(U32 first, Trace trace, const Hierarchy& caches) const {
@@ -92,7 +106,8 @@ private:
         key = key << 4 | counts[stores_counter] * 6 / trace.size;
         key = key << 4 | magnitude(caches.misses(Level::l1).size, 64) / 2;
         key = key << 4 | magnitude(caches.misses(Level::l2).size, 256) / 2;
-        return key << 4 | magnitude(caches.misses(Level::llc).size, 512) / 2;
+        key = key << 4 | magnitude(caches.misses(Level::llc).size, 512) / 2;
+        return key << 4 | magnitude(caches.sharing_waits(), max_trace_entries);
     }
 
     void time(Trace trace, const Hierarchy& caches, Sampler::Class& of, U64 weight, Charges& charges) {
@@ -100,6 +115,8 @@ private:
         std::fill_n(depths.begin(), trace.size, 0);
         for (const Level level : all_levels)
             for (const Request& miss : caches.misses(level)) depths[miss.position] = static_cast<Depth>(level) + 1;
+        for (const SharedUse use : caches.shared_uses())
+            if (use.waits()) depths[use.position] = use.is_contested ? contested : handed_over;
         if (shared_.tenants) shared_.tenants->push_out(caches, depths.data());
 
         const U32 first = is_warm_ ? 0 : std::min(warm_up_entries, trace.size / 2);
@@ -124,7 +141,7 @@ private:
     std::array<Ticks, depth_count> latency_;
     Shared& shared_;
     Core core_;
-    Sampler sampler_;
+    Sampler& sampler_;
     bool is_warm_ = true;  ///< the trace before was timed
 };
 

@@ -1,6 +1,6 @@
 // The analysis behind `record`: counts by instruction and data object.
 
-#include "profile.hpp"
+#include "shared_lines.hpp"
 #include "tool/system/system.hpp"
 
 namespace countersign::sim {
@@ -12,8 +12,10 @@ constexpr CounterMask counters_of_every_entry =
 /// One row of counts for each pair of a site and an object that has any.
 class Rows {
 public:
-    Rows(CounterMask counters, const ObjectMap& objects)
-        : spare_column_{static_cast<U32>(std::popcount(counters))}, profile_{objects, spare_column_ + 1} {
+    Rows(CounterMask counters, ObjectMap& objects)
+        : spare_column_{static_cast<U32>(std::popcount(counters))},
+          profile_{objects, spare_column_ + 1},
+          shared_lines_{profile_, objects, exchange().model.l1d} {
         // A spare column takes the counters that are not wanted, which saves a branch.
         for (Counter counter = 0; counter < counter_count; ++counter)
             columns_[counter] = (counters & bit_of(counter)) != 0
@@ -21,16 +23,23 @@ public:
                                     : spare_column_;
     }
 
+    /// Those that follow are this thread's alone.
+    void set_thread(U32 thread) {
+        thread_ = thread;
+        thread_key_ = thread * 0x9e3779b97f4a7c15U >> 1;
+    }
+
     LiveProfile::Row row_of(U32 site, ObjectId object, U64 address) {
-        const U64 key = U64{site} << 32 | object;
+        const U64 key = (U64{site} << 32 | object) ^ thread_key_;
         Recent& recent = recent_[(site + object * 331) % recent_count];
         if (recent.key_plus_one != key + 1) [[unlikely]]
-            recent = {key + 1, find_or_add(key, address)};
+            recent = {key + 1, find_or_add(key, site, object, address)};
         return recent.row;
     }
 
     [[nodiscard]] U32 column_of(Counter counter) const { return columns_[counter]; }
     [[nodiscard]] U32 spare_column() const { return spare_column_; }
+    SharedLines& shared_lines() { return shared_lines_; }
     void save() { profile_.move_to_file(); }
 
 private:
@@ -40,16 +49,18 @@ private:
         LiveProfile::Row row;
     };
 
-    [[gnu::noinline]] LiveProfile::Row find_or_add(U64 key, U64 address) {
+    [[gnu::noinline]] LiveProfile::Row find_or_add(U64 key, U32 site, ObjectId object, U64 address) {
         LiveProfile::Row& row = rows_[key];
-        if (row.cells == nullptr)
-            row = profile_.add_row(static_cast<U32>(key >> 32), static_cast<ObjectId>(key), address);
+        if (row.cells == nullptr) row = profile_.add_row(site, object, address, thread_);
         return row;
     }
 
     U32 spare_column_;
     std::array<U32, counter_count> columns_{};
     LiveProfile profile_;
+    SharedLines shared_lines_;
+    U32 thread_ = 0;
+    U64 thread_key_ = 0;
     HashMap<LiveProfile::Row> rows_;
     Array<Recent> recent_{recent_count};
 };
@@ -76,6 +87,7 @@ public:
 
     void take(Trace trace, const Hierarchy& model, const Charges& charges,
               std::span<const ObjectChange> changes) override {
+        if (is_by_thread_) rows_->set_thread(trace.thread);
         list_others(trace, model, charges);
         find_rows(trace, model, changes);
         const Rows& rows = *rows_;
@@ -92,6 +104,14 @@ public:
                 cells[second] += amount;
                 cells[third] += amount;
             });
+        }
+        for (const SharedUse& use : model.shared_uses()) {
+            if (!use.misses) continue;
+            U64* const cells = cells_at_[use.position];
+            const bool is_load = reads(entry::kind_of(trace.entries[use.position]));
+            for_each_sharing_counter(is_load ? MissCount::load : MissCount::store,
+                                     [&](Counter counter) { ++cells[rows.column_of(counter)]; });
+            cells[rows.column_of(false_sharing_counter)] += use.is_false ? 1 : 0;
         }
         for (const Request& miss : model.dtlb_load_misses())
             ++cells_at_[miss.position][rows.column_of(dtlb_load_misses_counter)];
@@ -112,10 +132,13 @@ private:
     void list_others(Trace trace, const Hierarchy& model, const Charges& charges) {
         others_.clear();
         const bool wants_every_entry = (counters_ & counters_of_every_entry) != 0;
-        if (!wants_every_entry && model.dtlb_load_misses().size == 0 && charges.list.size() == 0) return;
+        if (!wants_every_entry && model.dtlb_load_misses().size == 0 && charges.list.size() == 0 &&
+            model.shared_uses().empty())
+            return;
         std::array<bool, max_trace_entries> is_wanted;
         std::fill_n(is_wanted.begin(), trace.size, wants_every_entry);
         for (const Request& walk : model.dtlb_load_misses()) is_wanted[walk.position] = true;
+        for (const SharedUse& use : model.shared_uses()) is_wanted[use.position] = true;
         for (const Charge& charge : charges.list) is_wanted[charge.position] = true;
         for (U32 position = 0; position < trace.size; ++position)
             if (is_wanted[position]) others_.push(position);
@@ -135,8 +158,16 @@ private:
             return row.strides;
         };
         const U32* other = others_.begin();
+        std::span uses =
+            (counters_ & bit_of(sharing_counter)) != 0 ? model.shared_uses() : std::span<const SharedUse>{};
         const auto find_others_before = [&](U32 end) __attribute__((noinline)) {
-            for (; other != others_.end() && *other < end; ++other) find_row(*other);
+            for (; other != others_.end() && *other < end; ++other) {
+                find_row(*other);
+                if (uses.empty() || uses.front().position != *other) continue;
+                rows.shared_lines().add(trace, uses.front(),
+                                        objects_.object_at(entry::address_of(trace.entries[*other])));
+                uses = uses.subspan(1);
+            }
         };
         const bool has_others = others_.size() != 0;
         for (const Request& miss : model.misses(Level::l1)) {
@@ -152,6 +183,7 @@ private:
     }
 
     CounterMask counters_ = exchange().attributed;
+    bool is_by_thread_ = exchange().attributes_by_thread;
     bool has_code_sites_ = (counters_ & counters_of_every_entry) != 0;
     ObjectMap objects_;
     Rows* rows_ = create<Rows>(counters_, objects_);

@@ -11,6 +11,19 @@ void ObjectMap::apply(const ObjectChange& change) {
         set_range({change.start, change.start + change.size, change.object, change.segment});
 }
 
+U64 ObjectMap::start_of(U64 address) {
+    const ObjectId object = object_at(address);
+    if (object == unknown_object || object == stack_object || (object & unnamed_bit) != 0) return 0;
+    for (U64 start = address / granule_bytes * granule_bytes;; start -= granule_bytes) {
+        const ObjectId* const granule = granule_at(start);
+        if (granule == nullptr || *granule == unknown_object) break;
+        if ((*granule & first_granule_bit) != 0) return start;
+    }
+    const std::size_t index = first_range_ending_after(address);
+    if (index == ranges_.size() || ranges_[index].start > address) return 0;
+    return ranges_[index].segment != nullptr ? global_at(*ranges_[index].segment, address).start : ranges_[index].start;
+}
+
 ObjectMap::Answer ObjectMap::look_up(U64 address) {
     U64 start = address >> page_shift << page_shift;
     U64 end = start + (U64{1} << page_shift);

@@ -37,6 +37,8 @@ public:
         if (address - recent.start >= recent.size) recent = look_up(address);
         return recent.object;
     }
+    /// Of the variable or the heap block; 0 for anything else.
+    U64 start_of(U64 address);
     [[nodiscard]] Place place_of_global(ObjectId object) const {
         return globals_[object & ~(global_bit | unnamed_bit)];
     }

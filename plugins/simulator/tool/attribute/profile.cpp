@@ -40,20 +40,33 @@ LiveProfile::~LiveProfile() {
         if (chunk.listing == nullptr) unmap(chunk.words, chunk_bytes);
 }
 
-LiveProfile::Row LiveProfile::add_row(U32 site, ObjectId object, U64 address) {
+LiveProfile::Row LiveProfile::add_row(U32 site, ObjectId object, U64 address, U32 thread) {
+    U64* const words = append_row(ProfileRecord::row, site, object, address, 1 + cells_per_row_);
+    words[0] = thread;
+    publish();
+    return {words + 1, sites_[site].strides};
+}
+
+SharedRow* LiveProfile::add_shared_row(U32 site, ObjectId object, U64 address, const SharedRow& first) {
+    U64* const words = append_row(ProfileRecord::shared_row, site, object, address, sizeof first / sizeof(U64));
+    auto* const row = new (words) SharedRow{first};
+    publish();
+    return row;
+}
+
+U64* LiveProfile::append_row(ProfileRecord kind, U32 site, ObjectId object, U64 address, U64 words) {
     Site& known = sites_[site];
     if (known.strides == nullptr) {
         const Place place = declare(place_of_site(site));
-        U64* const words = append(ProfileRecord::site, 1 + sizeof(StrideVote) / sizeof(U64));
-        words[0] = place;
-        known = {site_count_++, reinterpret_cast<StrideVote*>(words + 1)};
+        U64* const record = append(ProfileRecord::site, 1 + sizeof(StrideVote) / sizeof(U64));
+        record[0] = place;
+        known = {site_count_++, reinterpret_cast<StrideVote*>(record + 1)};
     }
     const U64 object_plus_one = object == unknown_object ? 0 : declare(object, address);
-    U64* const words = append(ProfileRecord::row, 2 + cells_per_row_);
-    words[0] = known.number;
-    words[1] = object_plus_one;
-    publish();
-    return {words + 2, known.strides};
+    U64* const record = append(kind, 2 + words);
+    record[0] = known.number;
+    record[1] = object_plus_one;
+    return record + 2;
 }
 
 void LiveProfile::move_to_file() {

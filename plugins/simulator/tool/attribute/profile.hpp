@@ -20,7 +20,8 @@ public:
         StrideVote* strides;  ///< of its site
     };
     /// `address` is the first that the site accessed in the object.
-    Row add_row(U32 site, ObjectId object, U64 address);
+    Row add_row(U32 site, ObjectId object, U64 address, U32 thread);
+    SharedRow* add_shared_row(U32 site, ObjectId object, U64 address, const SharedRow& first);
 
     /// Frees its part of the store, if it can write the whole profile to a file.
     void move_to_file();
@@ -38,6 +39,8 @@ private:
 
     /// Returns the record's words, all zero. The plugin sees them after the next `publish`.
     U64* append(ProfileRecord kind, U64 words);
+    /// The same for a record that begins with a site and an object. Returns the words after those.
+    U64* append_row(ProfileRecord kind, U32 site, ObjectId object, U64 address, U64 words);
     void publish() const;
     Chunk new_chunk();
     /// Replaces the process's number of the module by the profile's.

@@ -1,19 +1,12 @@
 #include "pipeline.hpp"
 
 #include "ring.hpp"
+#include "tool/schedule/schedule.hpp"
 
 #include <sys/resource.h>
 
 namespace countersign::sim {
 namespace {
-
-bool may_use_two_cpus() {
-    std::array<U64, 128> allowed{};
-    system_call(SYS_sched_getaffinity, 0, sizeof allowed, allowed.data());
-    int count = 0;
-    for (const U64 word : allowed) count += std::popcount(word);
-    return count >= 2;
-}
 
 /// Decides where the model runs, by trying the second core now and then and watching for signs that it is not free.
 class Placement {
@@ -42,8 +35,10 @@ private:
     void review(void (*serve)()) {
         rusage usage{};
         system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
-        const bool crowded = usage.ru_nivcsw - std::exchange(preemptions_, usage.ru_nivcsw) >= crowded_preemptions;
-        if (second_core_ ? crowded : !may_use_two_cpus()) return back_off();
+        // The program's own threads preempt one another as they pass the turn.
+        const bool crowded =
+            usage.ru_nivcsw - std::exchange(preemptions_, usage.ru_nivcsw) >= crowded_preemptions && !has_threads();
+        if (second_core_ ? crowded : allowed_cpu_count() < 2) return back_off();
         if (second_core_) back_off_batches_ = std::max(back_off_batches_ / 2, window_batches);
         if (thread_ < 0) thread_ = start_hidden_thread(serve);
         if (thread_ < 0) return back_off();
@@ -100,7 +95,7 @@ Entry* start_pipeline() {
     return pipeline->recording;
 }
 
-Entry* submit(ThreadModel& thread, U64 entries, const List<ObjectChange>& changes) {
+Entry* submit(ThreadModel& thread, Moment clock, U64 entries, const List<ObjectChange>& changes) {
     Pipeline& self = *pipeline;
     const bool wants_second_core = self.placement.use_second_core([] { pipeline->ring.serve(); });
     const bool second_core = wants_second_core && self.recording != self.local_buffer;
@@ -119,7 +114,10 @@ Entry* submit(ThreadModel& thread, U64 entries, const List<ObjectChange>& change
             taken[count++].position = static_cast<U32>(position - start);
         }
         const Entry* const first = self.recording + start;
-        const Batch batch{&thread, {first, first + site_offset, static_cast<U32>(end - start)}, {taken.data(), count}};
+        const Batch batch{
+            &thread,
+            {first, first + site_offset, static_cast<U32>(end - start), thread.caches.sharer.number, clock + start},
+            {taken.data(), count}};
         if (second_core) {
             self.ring.push(batch);
         } else {

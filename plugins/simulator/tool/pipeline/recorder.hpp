@@ -40,6 +40,9 @@ void record(ObjectChange change);
 /// Appends fetches of this code, from outside generated code.
 void record_fetches(U64 start, U64 length);
 
+/// Before each.
+void note_system_call(long number);
+
 /// Pauses nest.
 void set_paused(ThreadId thread, bool pause);
 bool is_paused(ThreadId thread);

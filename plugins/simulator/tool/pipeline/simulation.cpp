@@ -11,12 +11,19 @@ constinit Charges* charges = nullptr;
 constinit List<Analysis*>* started_analyses = nullptr;
 constinit Sites wanted_sites = Sites::none;
 alignas(64) constinit Counts counts_of_process{};
+constinit U32 threads_so_far = 0;
+constinit std::array<U32, Sharer::places> threads_by_place{};
 
 }  // namespace
 
 ThreadModel::ThreadModel(const ModelConfig& config) : caches{config} {
     if (config.predict_time) timer.emplace(config, *shared_timing);
+    U32* const emptiest = std::ranges::min_element(threads_by_place);
+    ++*emptiest;
+    caches.sharer = {.number = ++threads_so_far, .place = static_cast<U32>(emptiest - threads_by_place.data())};
 }
+
+ThreadModel::~ThreadModel() { --threads_by_place[caches.sharer.place]; }
 
 void start_simulation(std::span<const StartAnalysis> starts) {
     hierarchy = create<Hierarchy>(exchange().model);

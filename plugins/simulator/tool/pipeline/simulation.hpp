@@ -8,6 +8,9 @@ namespace countersign::sim {
 
 struct ThreadModel {
     explicit ThreadModel(const ModelConfig& config);
+    ThreadModel(const ThreadModel&) = delete;
+    ThreadModel& operator=(const ThreadModel&) = delete;
+    ~ThreadModel();
 
     PrivateCaches caches;
     std::optional<Timer> timer;

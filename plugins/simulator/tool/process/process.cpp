@@ -4,6 +4,7 @@
 #include "mappings.hpp"
 #include "own_files.hpp"
 #include "tool/attribute/allocations.hpp"
+#include "tool/schedule/schedule.hpp"
 #include "vfork.hpp"
 
 namespace countersign::sim {
@@ -13,6 +14,7 @@ namespace {
 constexpr U64 many_clock_reads = 32;
 
 constinit U64 clock_reads = 0;
+constinit bool cpus_noted = false;
 constinit bool fork_under_way = false;
 constinit bool fault_handler_seen = false;
 constinit bool illegal_instruction_handled = false;
@@ -22,6 +24,18 @@ void before_sending(UWord signal) {
         fail("the program sent SIGRTMAX, which the simulator uses itself", "use another signal, or -b perf_event");
     // It may be for this very process.
     if (signal == VKI_SIGKILL) catch_up();
+}
+
+bool asks_for_cpus(UInt number, const UWord* arguments) {
+    const char* const path = number == SYS_openat ? text_at(arguments[1]) : nullptr;
+    return number == SYS_sched_getaffinity ||
+           (path != nullptr &&
+            (VG_(strcmp)(path, "/sys/devices/system/cpu/online") == 0 || VG_(strcmp)(path, "/proc/cpuinfo") == 0));
+}
+
+/// Only the first time, since a program may go on to pin its threads.
+void note_cpus() {
+    if (!std::exchange(cpus_noted, true)) exchange().cpus_seen = allowed_cpu_count();
 }
 
 void before_system_call(ThreadId /*thread*/, UInt number, UWord* arguments, UInt /*count*/) {
@@ -62,8 +76,11 @@ void before_system_call(ThreadId /*thread*/, UInt number, UWord* arguments, UInt
 void after_system_call(ThreadId thread, UInt number, UWord* arguments, UInt /*count*/, SysRes result) {
     if (number == SYS_execve || number == SYS_execveat) after_failed_exec();
     if (number == SYS_clone) after_clone(thread);
+    if (number == SYS_clone) admit_thread(arguments, result);
     if (std::exchange(fork_under_way, false) && sr_isError(result) != False) add_shared(exchange().unfinished, ~U64{0});
     if (sr_isError(result) != False) return;
+    note_for_waits(number, arguments, sr_Res(result));
+    if (asks_for_cpus(number, arguments)) note_cpus();
     if (number != SYS_mmap && number != SYS_mremap && number != SYS_munmap && number != SYS_mprotect &&
         number != SYS_brk)
         return;
@@ -93,6 +110,8 @@ void on_new_thread(ThreadId parent, ThreadId child) {
     add_shared(exchange().threads_started, 1);
     if (child >= max_threads) fail("the program has more than 4,095 threads at once", "run it with fewer");
     make_room_for_threads_after(child);
+    expect_thread(child);
+    note_cpus();
 }
 
 void on_first_instruction(ThreadId thread) {
@@ -103,6 +122,7 @@ void on_first_instruction(ThreadId thread) {
 void on_thread_exit(ThreadId thread) {
     if (tracks_allocations()) end_thread_allocations(thread);
     end_thread(thread);
+    retire_thread();
 }
 
 }  // namespace
@@ -138,7 +158,10 @@ std::optional<long> answer_system_call(const SystemCall& call) {
     const auto is_real_limit = [](U64 resource) {
         return static_cast<U32>(resource) == VKI_RLIMIT_STACK || static_cast<U32>(resource) == VKI_RLIMIT_NOFILE;
     };
+    note_system_call(call.number);
     switch (call.number) {
+        case SYS_sched_yield:
+            return has_threads() ? std::optional{system_call(SYS_sched_yield)} : std::nullopt;
         case SYS_getrlimit:
         case SYS_setrlimit:
         case SYS_prlimit64:
@@ -149,6 +172,7 @@ std::optional<long> answer_system_call(const SystemCall& call) {
         case SYS_execve:
             return error_of_exec(first, second, third);
         default:
+            if (const std::optional<long> result = answer_futex_call(call)) return result;
             return answer_for_own_file(call);
     }
 }

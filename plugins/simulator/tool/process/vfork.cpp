@@ -99,7 +99,7 @@ void in_cloned_child() {
 void after_clone(ThreadId thread) {
     if (from_next_child == nullptr) return;
     repeat_stores(*from_next_child, VG_(get_SP)(thread));
-    unmap(std::exchange(from_next_child, nullptr), sizeof(Report));
+    system_call(SYS_munmap, std::exchange(from_next_child, nullptr), sizeof(Report));
 }
 
 void note_memory_of_its_own() {

@@ -32,7 +32,7 @@ public:
     ElfFile(const ElfFile&) = delete;
     ElfFile& operator=(const ElfFile&) = delete;
     ~ElfFile() {
-        if (!bytes_.empty()) unmap(bytes_.data(), bytes_.size());
+        if (!bytes_.empty()) system_call(SYS_munmap, bytes_.data(), bytes_.size());
     }
 
     [[nodiscard]] bool is_for_another_machine() const { return foreign_; }

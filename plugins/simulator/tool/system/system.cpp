@@ -10,10 +10,46 @@ constinit Exchange private_exchange{};
 constinit Exchange* shared_exchange = &private_exchange;
 constinit const char* folder_path = "";
 
+/// Small mappings that are no longer used, by their pages. Each of the program's threads has a dozen, and to unmap one
+/// interrupts the other cores.
+class SpareMappings {
+public:
+    /// Null if it has none.
+    void* take(std::size_t bytes) {
+        if (bytes > most_bytes) return nullptr;
+        lock();
+        void*& first = first_of(bytes);
+        void* const taken = first != nullptr ? std::exchange(first, *static_cast<void**>(first)) : nullptr;
+        is_locked_.clear();
+        return taken != nullptr ? VG_(memset)(taken, 0, bytes) : nullptr;
+    }
+
+    bool keep(void* memory, std::size_t bytes) {
+        if (bytes > most_bytes) return false;
+        lock();
+        *static_cast<void**>(memory) = std::exchange(first_of(bytes), memory);
+        is_locked_.clear();
+        return true;
+    }
+
+private:
+    static constexpr std::size_t most_bytes = std::size_t{256} << 10;
+
+    void*& first_of(std::size_t bytes) { return firsts_[(bytes - 1) >> page_shift]; }
+    void lock() {
+        while (is_locked_.test_and_set()) system_call(SYS_sched_yield);
+    }
+
+    std::atomic_flag is_locked_;
+    std::array<void*, (most_bytes >> page_shift)> firsts_{};
+};
+constinit SpareMappings spare_mappings;
+
 }  // namespace
 
 // The kernel places these above the addresses that Valgrind hands out, so its own map need not know of them.
 void* map_zeroed(std::size_t bytes) {
+    if (void* const spare = spare_mappings.take(bytes)) return spare;
     const long address =
         system_call(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (address < 0) fail("it ran out of memory", "raise `ulimit -v`, or model smaller caches with --cache");
@@ -24,7 +60,21 @@ void* map_zeroed(std::size_t bytes) {
     return pointer_to<void>(static_cast<U64>(address));
 }
 
-void unmap(void* memory, std::size_t bytes) { system_call(SYS_munmap, memory, bytes); }
+void unmap(void* memory, std::size_t bytes) {
+    if (!spare_mappings.keep(memory, bytes)) system_call(SYS_munmap, memory, bytes);
+}
+
+CpuSet allowed_cpus(long thread) {
+    CpuSet allowed{};
+    system_call(SYS_sched_getaffinity, thread, sizeof allowed, allowed.data());
+    return allowed;
+}
+
+U64 allowed_cpu_count() {
+    U64 count = 0;
+    for (const U64 word : allowed_cpus()) count += static_cast<U64>(std::popcount(word));
+    return count;
+}
 
 long start_hidden_thread(void (*body)()) {
     alignas(16) static std::array<char, 65536> stack;

@@ -53,6 +53,11 @@ inline const char* after_prefix(const char* text, const char* prefix) {
     return VG_(strncmp)(text, prefix, VG_(strlen)(prefix)) == 0 ? text + VG_(strlen)(prefix) : nullptr;
 }
 
+using CpuSet = std::array<U64, 16>;
+/// Thread 0 is the calling one. Empty on a machine with more CPUs than the set has room for.
+CpuSet allowed_cpus(long thread = 0);
+U64 allowed_cpu_count();
+
 /// Starts a thread that Valgrind does not know of and that takes no signals. There is one at most. Returns its id, or a
 /// negative number.
 long start_hidden_thread(void (*body)());

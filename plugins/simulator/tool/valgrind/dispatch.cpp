@@ -3,6 +3,8 @@
 
 #include "private_symbols.hpp"
 
+#include <libvex_trc_values.h>
+
 namespace countersign::sim {
 
 namespace {
@@ -43,6 +45,7 @@ WRAP(vgPlain_disp_run_translations, void, HWord* outcome, arch::Registers* regis
         outcome[0] = jump_target_not_in_cache;
     }
     leave_generated_code();
+    if (outcome[0] == VEX_TRC_JMP_YIELD) note_pause();
 }
 
 }  // namespace countersign::sim

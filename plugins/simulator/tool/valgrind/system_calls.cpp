@@ -9,7 +9,6 @@
 namespace countersign::sim {
 
 Bool is_in_main_stack(Addr address) asm(INTERNAL(vgPlain_am_addr_is_in_extensible_client_stack));
-void deliver_a_signal(ThreadId thread) asm(INTERNAL(vgPlain_poll_signals));
 Bool grow_stack(ThreadId thread, Addr address) asm(INTERNAL(vgPlain_extend_stack));
 
 namespace {
@@ -36,16 +35,35 @@ bool is_harmless(UInt number) {
     return number <= last_shared && std::ranges::count(harmful, number) == 0;
 }
 
-/// Valgrind points the argument for a signal mask at a copy of its own, and leaves it so, even to start the call again.
-struct MaskArgument {
-    ULong* where;
-    U64 value;
+SystemCall call_in(arch::Registers& registers) {
+    SystemCall call{.number = static_cast<long>(arch::system_call_number_of(registers))};
+    std::ranges::transform(arch::system_call_arguments_of(registers), call.arguments.begin(),
+                           [](const ULong* argument) { return *argument; });
+    return call;
+}
 
-    void restore() {
-        if (where != nullptr) *std::exchange(where, nullptr) = value;
+void pass(const SystemCall& call, arch::Registers& registers) {
+    const std::array arguments = arch::system_call_arguments_of(registers);
+    for (std::size_t i = 0; i < arguments.size(); ++i) *arguments[i] = call.arguments[i];
+}
+
+/// A call as the program made it. Both Valgrind and `before_blocking` change the arguments of one that may block, and
+/// Valgrind leaves them so, even to start the call again.
+struct CallUnderWay {
+    SystemCall asked;
+    U64 next_instruction;
+    bool blocks;
+
+    void finish(arch::Registers& registers) {
+        if (!std::exchange(blocks, false)) return;
+        pass(asked, registers);
+        const auto result = result_of_wait(static_cast<long>(arch::system_call_result_of(registers)));
+        if (!result) return;
+        arch::system_call_result_of(registers) = static_cast<U64>(*result);
+        arch::pc_of(registers) = next_instruction;
     }
 };
-constinit std::array<MaskArgument, max_threads + 1> mask_arguments{};
+constinit std::array<CallUnderWay, max_threads + 1> calls_under_way{};
 
 SystemCall in_supported_form(const SystemCall& call) {
     // Valgrind's `vfork` is a `fork`, and does not wait for the child. Its `clone` does.
@@ -73,8 +91,23 @@ WRAP(vgModuleLocal_get_linux_syscall_entry, Wrappers*, UInt number) {
 
 WRAP(vgPlain_fixup_guest_state_after_syscall_interrupted, void, ThreadId thread, Addr at, SysRes result, Bool restarts,
      vki_ucontext* real_context) {
-    mask_arguments[thread].restore();
     ORIGINAL(vgPlain_fixup_guest_state_after_syscall_interrupted)(thread, at, result, restarts, real_context);
+    calls_under_way[thread].finish(registers_of(thread));
+}
+
+// From outside Valgrind's scheduler, this is called only for a call that may block.
+WRAP(vgPlain_release_BigLock, void, ThreadId thread, UInt state, const HChar* who) {
+    calls_under_way[thread].blocks = true;
+    SystemCall call = call_in(registers_of(thread));
+    before_blocking(call);
+    pass(call, registers_of(thread));
+    ORIGINAL(vgPlain_release_BigLock)(thread, state, who);
+}
+
+// This may deliver a signal, whose handler must find the registers as the program had them.
+WRAP(vgPlain_poll_signals, void, ThreadId thread) {
+    calls_under_way[thread].finish(registers_of(thread));
+    ORIGINAL(vgPlain_poll_signals)(thread);
 }
 
 WRAP(vgPlain_client_syscall, void, ThreadId thread, UInt reason) {
@@ -82,32 +115,23 @@ WRAP(vgPlain_client_syscall, void, ThreadId thread, UInt reason) {
     // A buffer may lie in stack that the program has not touched yet, and the kernel does not grow this one.
     if (const Addr lowest = arch::sp_of(registers) - VG_STACK_REDZONE_SZB; is_in_main_stack(lowest) != False)
         grow_stack(thread, lowest);
-    mask_arguments[thread] = {};  // of a thread that ended in such a call
-    const std::array arguments = arch::system_call_arguments_of(registers);
-    SystemCall asked{.number = static_cast<long>(arch::system_call_number_of(registers))};
-    std::ranges::transform(arguments, asked.arguments.begin(), [](const ULong* argument) { return *argument; });
-    const auto pass = [&](const SystemCall& call) {
-        for (std::size_t i = 0; i < arguments.size(); ++i) *arguments[i] = call.arguments[i];
-    };
+    const SystemCall asked = call_in(registers);
+    calls_under_way[thread] = {asked, arch::pc_of(registers), false};
 
     // The signal must meet the action that it had when it came. The call is made again after its handler.
     if (asked.number == SYS_rt_sigaction && asked.arguments[1] != 0 && is_overdue(thread, asked.arguments[0])) {
         arch::pc_of(registers) -= arch::system_call_bytes;
-        return deliver_a_signal(thread);
+        return ORIGINAL(vgPlain_poll_signals)(thread);
     }
     const SystemCall call = in_supported_form(asked);
     if (const std::optional<long> result = answer_system_call(call)) {
         arch::system_call_result_of(registers) = static_cast<U64>(*result);
     } else {
         arch::system_call_number_of(registers) = static_cast<U64>(call.number);
-        pass(call);
-        if (call.number == SYS_ppoll || call.number == SYS_pselect6) {
-            ULong* const mask = arguments[call.number == SYS_ppoll ? 3 : 5];
-            mask_arguments[thread] = {mask, *mask};
-        }
+        pass(call, registers);
         ORIGINAL(vgPlain_client_syscall)(thread, reason);
-        mask_arguments[thread].restore();
-        if (call.number != asked.number) pass(asked);
+        calls_under_way[thread].finish(registers);
+        if (call.number != asked.number) pass(asked, registers);
     }
     if (call.number == SYS_execve || call.number == SYS_execveat) abandon_exec();
 }

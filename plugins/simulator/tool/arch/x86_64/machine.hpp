@@ -51,6 +51,13 @@ struct alignas(16) FloatingPoint {
     std::array<U8, 484> registers{};
 };
 inline void load_floating_point(const FloatingPoint& state) { asm volatile("fxrstor64 %0" : : "m"(state)); }
+inline FloatingPoint loaded_floating_point() {
+    FloatingPoint state;
+    asm volatile("fxsave64 %0" : "+m"(state));
+    return state;
+}
+/// How much of it is the program's. The vector registers after that are the host's.
+inline constexpr std::size_t own_floating_point_bytes = 160;
 /// Leaves the CPU as Valgrind expects it.
 inline void unload_floating_point(FloatingPoint& state) {
     static constexpr std::uint16_t x87_control = 0x27f;
@@ -79,6 +86,11 @@ inline constexpr long open_call = SYS_open;
 inline constexpr long stat_call = SYS_stat;
 inline constexpr long readlink_call = SYS_readlink;
 inline constexpr long vfork_call = SYS_vfork;
+inline constexpr long poll_call = SYS_poll;
+inline constexpr long epoll_wait_call = SYS_epoll_wait;
+inline constexpr std::array<long, 5> older_file_calls{SYS_mkdir, SYS_rmdir, SYS_unlink, SYS_link, SYS_symlink};
+/// The argument of `clone` that says where the child's id is kept.
+inline constexpr std::size_t clone_child_id_argument = 3;
 
 /// Spends a moment of a busy wait.
 inline void relax() { __builtin_ia32_pause(); }
