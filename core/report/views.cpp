@@ -129,7 +129,7 @@ std::string short_function(std::string_view function) {
     return folded;
 }
 
-std::string thread_of(const Site& site) { return site.thread != 0 ? fmt::format(" (thread {})", site.thread) : ""; }
+std::string thread_of(const Site& site) { return site.thread ? fmt::format(" (thread {})", *site.thread) : ""; }
 
 std::string data_of(const Site& site) {
     std::vector<std::pair<double, std::string>> objects;

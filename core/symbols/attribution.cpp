@@ -135,7 +135,7 @@ public:
 
 private:
     using SiteKey = std::tuple<std::string_view, std::string_view, std::uint32_t, std::string_view, std::string_view,
-                               std::uint32_t>;
+                               std::optional<std::uint32_t>>;
     /// The instructions of a site that take the same steps through the same object.
     struct Walk {
         double weight = 0;

@@ -52,6 +52,7 @@ struct Exchange {
     bool has_profile_outside_store;  ///< in part or whole
     U64 forks;
     U64 threads_started;  ///< besides each process's first
+    bool has_spun;        ///< a thread has, and its waiting was left out
     U64 cpus_seen;        ///< by the last program to ask for them or to start a thread; 0 if none did
     U64 unfinished;       ///< processes that are starting or running, or were killed
     U64 clock_watchers;   ///< processes that kept reading the clock
@@ -82,8 +83,8 @@ enum class ProfileRecord : U8 {
     heap,    ///< the Places that its allocation returns to
     stack,
     site,  ///< a Place, and a StrideVote
-    /// The site's number, the object's number plus one or else 0, the thread or else 0, each attributed counter, and a
-    /// spare word.
+    /// The site's number, the object's number plus one or else 0, the thread's number or else 0, each attributed
+    /// counter, and a spare word.
     row,
     shared_row,  ///< the same first two, and a SharedRow
     end          ///< of a file

@@ -54,6 +54,7 @@ Outcome outcome_of(const EndedRun& run, std::size_t counter_count) {
     Outcome outcome;
     outcome.settings[setting_key::instruction_set] = arch::instruction_set();
     if (seen.threads_started != 0) outcome.settings[setting_key::private_caches] = "per thread";
+    if (seen.has_spun) outcome.settings[setting_key::omitted_by("simulator")] = "what threads do while they spin";
     if (seen.cpus_seen != 0)
         outcome.settings[setting_key::cpus] = std::to_string(seen.cpus_seen);
     else

@@ -110,7 +110,7 @@ private:
         std::memcpy(&row, &words[2], sizeof row);
         ProfiledUse use{.code = address_of(own_.sites.at(words[0]).code),
                         .object = object_of(words),
-                        .thread = static_cast<U32>(row.thread),
+                        .thread = static_cast<U32>(row.thread - 1),
                         .line = row.line};
         for (U32 byte = 0; row.line != 0 && byte < line_bytes_; ++byte)
             if ((row.bytes >> byte / std::max(line_bytes_ / 64, 1U) & 1) != 0) use.bytes.push_back(byte);
@@ -140,7 +140,8 @@ private:
         const auto [known, added] = rows_.try_emplace(key, profile_.rows.size());
         if (added)
             profile_.rows.push_back({code, object, std::vector<U64>(counters_.size()),
-                                     static_cast<std::int64_t>(site.strides.winner()), static_cast<U32>(words[2])});
+                                     static_cast<std::int64_t>(site.strides.winner()),
+                                     words[2] != 0 ? std::optional{static_cast<U32>(words[2] - 1)} : std::nullopt});
         for (std::size_t i = 0; i < counters_.size(); ++i)
             profile_.rows[known->second].counts[i] += sum_of(counts, counters_[i]);
     }

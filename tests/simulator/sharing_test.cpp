@@ -109,7 +109,7 @@ TEST_F(SharedData, MissesOnceAHandOverInL1AndL2ButNotInTheLastLevel) {
     EXPECT_NEAR(count_of(line.counts, sharing_misses), 199 * 256, 256);
     ASSERT_EQ(line.uses.size(), 2U);
     EXPECT_THAT(line.uses[0].object, EndsWith("message"));
-    for (const LineUse& use : line.uses) EXPECT_EQ(use.thread, use.writes != 0 ? 1U : 2U);
+    for (const LineUse& use : line.uses) EXPECT_EQ(use.thread, use.writes != 0 ? 0U : 1U);
 }
 
 TEST_F(SharedData, IsAFourthCauseAndItsSitesAddUp) {
@@ -136,7 +136,7 @@ TEST_F(SharedData, IsNamedWithItsThreadsOffsetsAndCureInEveryFormat) {
          {"report run.json", "report run.json --format html", "report run.json --format csv",
           "merge run.json run.json -o both.json && countersign report both.json"})
         EXPECT_THAT(shell("countersign " + command).out,
-                    AllOf(HasSubstr("false sharing"), HasSubstr("thread 3 writes bytes 8-15 of the line"),
+                    AllOf(HasSubstr("false sharing"), HasSubstr("thread 2 writes bytes 8-15 of the line"),
                           HasSubstr("counters + 8) at sharing.cpp:"), HasSubstr("alignas(64)")))
             << command;
 
@@ -145,7 +145,7 @@ TEST_F(SharedData, IsNamedWithItsThreadsOffsetsAndCureInEveryFormat) {
         return shell("countersign report run.json").out;
     };
     EXPECT_THAT(report_on("one_counter"), AllOf(HasSubstr("padding will not help"), Not(HasSubstr("alignas"))));
-    EXPECT_THAT(report_on("reader"), AllOf(HasSubstr("thread 3 reads bytes 8-15"), HasSubstr("what is only read")));
+    EXPECT_THAT(report_on("reader"), AllOf(HasSubstr("thread 2 reads bytes 8-15"), HasSubstr("what is only read")));
     EXPECT_THAT(report_on("by_barrier"), Not(HasSubstr("Shared cache lines")));
 }
 

@@ -41,6 +41,12 @@ TEST_F(Threads, DoNoWorkWhileTheySpinHoweverTheyDoIt) {
             << how;
 }
 
+// Such a wait counts, but it must not last for a whole turn of some 100,000 instructions.
+TEST_F(Threads, ThatCountTheirTriesWithoutPausingGiveWaySoon) {
+    const Totals added = per_thousand_rounds(simulate("-e instructions") + "sim_threads count", 200);
+    EXPECT_LT(added.at("instructions") / 2000, 30000);
+}
+
 TEST_F(Threads, KeepEveryRoundOfALoopThatOnlyLooksLikeASpin) {
     const Totals added = per_thousand_rounds(simulate("-e stores,loads") + "sim_threads seem_to_spin", 100000);
     EXPECT_NEAR(added.at("stores"), 2 * 1000, 50);
@@ -92,9 +98,9 @@ TEST_F(Threads, HaveSitesOfTheirOwnIfAsked) {
     std::map<std::uint32_t, double> stores;
     for (const Site& site : run.sites)
         if (site.function.find("count_plainly") != std::string::npos)
-            stores[site.thread] += count_of(site.counts, "stores");
-    EXPECT_EQ(stores, (std::map<std::uint32_t, double>{{2, 100000}, {3, 100000}}));
-    EXPECT_THAT(shell("countersign report run.json").out, HasSubstr("(thread 3)"));
+            stores[site.thread.value()] += count_of(site.counts, "stores");
+    EXPECT_EQ(stores, (std::map<std::uint32_t, double>{{1, 100000}, {2, 100000}}));
+    EXPECT_THAT(shell("countersign report run.json").out, HasSubstr("(thread 2)"));
     EXPECT_THAT(shell("countersign record -b perf_event --per-thread -- true").err, HasSubstr("only the simulator"));
 }
 

@@ -38,8 +38,8 @@ struct ProfileRow {
     std::vector<std::uint64_t> counts;
     /// The step between this instruction's addresses, if most of its misses follow one; otherwise 0.
     std::int64_t stride_bytes = 0;
-    /// 0 unless the plan keeps threads apart. A process's are numbered from 1, as they start.
-    std::uint32_t thread = 0;
+    /// If the plan keeps threads apart. A process's are numbered from 0, as they start.
+    std::optional<std::uint32_t> thread;
 };
 
 /// What one instruction of one thread did to memory that threads share.

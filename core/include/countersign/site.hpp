@@ -42,8 +42,8 @@ struct Site {
     std::map<std::string, double> data;
     /// The step between addresses that most of its weight follows; 0 if there is none, or the backend cannot tell.
     std::int64_t stride_bytes = 0;
-    /// 0 for all threads. A process's are numbered from 1, as they start.
-    std::uint32_t thread = 0;
+    /// If it is one thread's alone. A process's are numbered from 0, as they start.
+    std::optional<std::uint32_t> thread;
 
     static constexpr auto fields() {
         return std::tuple{required_field("function", &Site::function),

@@ -15,7 +15,10 @@ public:
     void move_into(Run& run);
 
 private:
-    std::map<std::tuple<std::string, std::string, std::uint32_t, std::string, std::string, std::uint32_t>, Site> sites_;
+    std::map<
+        std::tuple<std::string, std::string, std::uint32_t, std::string, std::string, std::optional<std::uint32_t>>,
+        Site>
+        sites_;
     std::map<std::tuple<ObjectKind, std::string, std::string, std::uint32_t>, DataObject> objects_;
     std::vector<SharedLine> shared_lines_;
     std::map<std::string, std::map<std::uint32_t, std::string>> lines_;

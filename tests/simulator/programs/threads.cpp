@@ -110,12 +110,15 @@ void lock_free_queue() {
 }
 
 /// Two threads take turns, each of some 6,000 instructions.
-template <void (*Relax)()>
+template <void (*Relax)(), bool CountsTries = false>
 void take_turns() {
     std::atomic<long> turn = 0;
+    std::atomic<long> all_tries = 0;
     const auto play = [&](long own) {
         for (long round = 0; round < rounds; ++round) {
-            while (turn % 2 != own) Relax();
+            long tries = 0;
+            for (; turn % 2 != own; ++tries) Relax();
+            if (CountsTries) all_tries += tries;
             work(1000);
             ++turn;
         }
@@ -300,6 +303,7 @@ int main(int count, char** arguments) {
                                                   {"queue", lock_free_queue},
                                                   {"spin", take_turns<just_spin>},
                                                   {"pause", take_turns<count_and_pause>},
+                                                  {"count", take_turns<just_spin, true>},
                                                   {"exchange", take_turns<exchange>},
                                                   {"yield", take_turns<yield>},
                                                   {"seem_to_spin", seem_to_spin},

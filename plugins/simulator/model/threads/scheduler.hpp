@@ -117,9 +117,11 @@ public:
 
     // Each of these ends its turn; `choose` must follow.
 
+    void end_turn() { turn_steps_ = 0; }
+
     void give_way() {
         if (ready_.size() != 0) running_->clock = std::max(running_->clock, ready_[0]->clock);
-        turn_steps_ = 0;
+        end_turn();
     }
 
     /// A futex of 0 is none.
@@ -190,7 +192,7 @@ private:
 
     Task& leave(Task::State state) {
         running_->state = state;
-        turn_steps_ = 0;
+        end_turn();
         return *running_;
     }
 

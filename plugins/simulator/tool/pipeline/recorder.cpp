@@ -19,6 +19,7 @@ struct Thread {
     ThreadModel* model;
     int pauses;
     U32 spins;  // found since it last did anything else
+    SpinFinder spin_finder;
 };
 
 struct Recorder {
@@ -29,13 +30,13 @@ struct Recorder {
     ThreadId owner = 1;  // of what is in the buffer
     Moment start_clock = 0;
     U64 clocked = 0;  // entries that the owner's clock has counted
-    SpinFinder spin_finder;
 
     Guest* guest = nullptr;  // while generated code runs
     int slice = 64;
     int events_after_slice = 0;
     U32 random = 0;
 
+    [[nodiscard]] SpinFinder& spin_finder() const { return threads[owner].spin_finder; }
     [[nodiscard]] U64 size() const { return static_cast<U64>((guest != nullptr ? guest->cursor : end) - start); }
 };
 constinit Recorder* recorder = nullptr;
@@ -55,7 +56,7 @@ void submit_buffer() {
     self.changes.clear();
     self.clocked = 0;
     self.start_clock = thread_clock();
-    self.spin_finder.forget();
+    self.spin_finder().forget();
     self.end = self.start;
     if (self.guest != nullptr) self.guest->cursor = self.end;
 }
@@ -66,7 +67,7 @@ void start_slice(int events) {
     if (has_threads()) {
         // Lest every turn end at the same point of a loop, such as inside its lock.
         self.random = self.random * 1664525 + 1013904223;
-        slice = self.spin_finder.is_unsure() ? 1 : std::max(slice - static_cast<int>(self.random >> 29), 1);
+        slice = self.spin_finder().is_unsure() ? 1 : std::max(slice - static_cast<int>(self.random >> 29), 1);
         if (turn_is_over()) events = 0;
     }
     slice = std::min(events, slice);
@@ -80,8 +81,9 @@ void update_clock() { advance_clock(recorder->size() - std::exchange(recorder->c
 void look_for_spin(bool says_it_waits) {
     Recorder& self = *recorder;
     const std::span<const Entry> trace{self.start, self.size()};
-    const std::optional<Rounds> rounds = self.spin_finder.look(trace, registers_of(self.owner), says_it_waits);
+    const std::optional<Rounds> rounds = self.spin_finder().look(trace, registers_of(self.owner), says_it_waits);
     if (!rounds) return;
+    if (!exchange().has_spun) exchange().has_spun = true;
     const Watch watch{trace.last(rounds->length)};
     const std::size_t first = rounds->start_in(trace);
     const U32 spins = first == 0 ? self.threads[self.owner].spins : 0;
@@ -140,7 +142,7 @@ bool next_slice() {
     if (self.events_after_slice == 0) return false;
     update_clock();
     if (has_threads()) look_for_spin(false);
-    if (!self.spin_finder.is_unsure() && (!has_threads() || self.size() != 0)) {
+    if (!self.spin_finder().is_unsure() && (!has_threads() || self.size() != 0)) {
         const U64 fitting = static_cast<U64>(self.slice) * batch_entries / std::max<U64>(self.size(), 1);
         self.slice = static_cast<int>(std::clamp<U64>((fitting + static_cast<U64>(self.slice)) / 2, 2, max_slice));
         submit_buffer();
@@ -158,7 +160,7 @@ void note_pause() {
 void note_system_call(long number) {
     advance_clock(system_call_steps);
     if (number == SYS_sched_yield) return note_pause();
-    if (number != SYS_clock_gettime && number != SYS_gettimeofday) recorder->spin_finder.forget();
+    if (number != SYS_clock_gettime && number != SYS_gettimeofday) recorder->spin_finder().forget();
 }
 
 Guest& running_guest() { return *recorder->guest; }

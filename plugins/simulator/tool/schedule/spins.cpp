@@ -1,5 +1,7 @@
 #include "spins.hpp"
 
+#include "turns.hpp"
+
 #include <numeric>
 
 namespace countersign::sim {
@@ -63,8 +65,15 @@ std::optional<Rounds> SpinFinder::look(std::span<const Entry> trace, const arch:
         constexpr U32 passes_between_trials = 32;
         const std::span round = trace.last(rounds->length);
         const U64 sum = std::accumulate(round.begin(), round.end(), U64{0});
-        passes_ = std::exchange(tried_, sum) == sum ? (passes_ + 1) % passes_between_trials : 0;
-        if (passes_ == 0) trial_ = {*rounds, trace.size() + round.size(), state_after(round, registers, says_it_waits)};
+        const auto has = [&](bool (*does)(Kind)) { return std::ranges::any_of(round, does, entry::kind_of); };
+        const bool only_reads = has(reads) && !has(writes);
+        const bool goes_on = std::exchange(tried_, sum) == sum && (!only_reads || rounds->start_in(trace) == 0);
+        passes_ = goes_on ? passes_ + 1 : 0;
+        if (passes_ % passes_between_trials == 0)
+            trial_ = {*rounds, trace.size() + round.size(), state_after(round, registers, says_it_waits)};
+        // It may wait and count its tries, which is work for all we know. So that it does little more of that than it
+        // would alone, its turns start short again.
+        if (only_reads && !says_it_waits && std::has_single_bit(passes_)) end_turn();
         return std::nullopt;
     }
     if (trace.size() < trial_->end) return std::nullopt;

@@ -27,7 +27,7 @@ private:
 /// Ends the running thread's turn. `naps` is how often it has rested in this spin.
 void rest_until_change(const Watch& watch, U32 naps);
 
-/// Looks at the end of the running thread's trace as that grows.
+/// Looks at the end of one thread's trace as that grows.
 class SpinFinder {
 public:
     /// Returns the rounds if the thread spins. `says_it_waits` if it has just paused or yielded, and otherwise it must
@@ -47,7 +47,7 @@ private:
         U64 state;
     };
     std::optional<Trial> trial_;
-    /// The sum of the entries of the last round that was tried, and how often it has been let pass since.
+    /// The sum of the entries of the last round that it saw, and how often it has seen that again.
     U64 tried_ = 0;
     U32 passes_ = 0;
 };

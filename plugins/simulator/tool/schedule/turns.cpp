@@ -113,6 +113,8 @@ Moment thread_clock() { return running_thread().clock; }
 void advance_clock(U64 steps) { turns->scheduler.advance(steps); }
 bool turn_is_over() { return has_threads() && turns->scheduler.turn_is_over(); }
 
+void end_turn() { turns->scheduler.end_turn(); }
+
 void rest_until_change(const Watch& watch, U32 naps) {
     running_thread().watch = watch;
     turns->scheduler.spin(naps);

@@ -30,6 +30,8 @@ struct ScheduledThread : Task {
 
 ScheduledThread& running_thread();
 void forget_running_thread();
+/// It goes on if its clock is still the lowest.
+void end_turn();
 
 /// Keeps threads that come back from the kernel away from the scheduler.
 class HeldScheduler {
