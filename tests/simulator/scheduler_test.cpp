@@ -90,6 +90,37 @@ TEST_F(Scheduling, SkipsToTheFirstTimeoutWhenAllWait) {
     EXPECT_TRUE(tasks[1].ends_by_timeout);
 }
 
+TEST_F(Scheduling, DoesNotPutAShortTimeoutBehindLongOnesThatWereSetFirst) {
+    constexpr U64 hour = 3600 * second;
+    for (const int child : {1, 2}) scheduler.start(tasks[child]);
+    for (const U64 length : {hour, hour + 1}) {
+        scheduler.wait(0, 0, Timeout{length, length});
+        choose();
+    }
+    scheduler.wait(0, 0, std::nullopt);
+    for (int tick = 0; tick < 3; ++tick) {
+        ASSERT_EQ(choose(), -1);
+        ASSERT_TRUE(scheduler.arrive(tasks[2], tick != 0));
+        ASSERT_EQ(choose(), 2);
+        host.real_time += second;
+        scheduler.wait(0, 0, Timeout{second, host.real_time + second});
+    }
+}
+
+TEST_F(Scheduling, CountsTheTimeInWhichAllWaitTowardsEveryTimeout) {
+    scheduler.start(tasks[1]);
+    scheduler.wait(0, 0, Timeout{10 * second, 10 * second});
+    // Signals keep ending the other thread's shorter waits.
+    for (int signal = 0; signal < 20; ++signal) {
+        ASSERT_EQ(choose(), 1);
+        scheduler.wait(0, 0, Timeout{second, host.real_time + second});
+        ASSERT_EQ(choose(), -1);
+        host.real_time += second / 2;
+        scheduler.arrive(tasks[1], false);
+    }
+    EXPECT_TRUE(scheduler.arrive(tasks[0], true));
+}
+
 TEST_F(Scheduling, LetsASpinnerRestUntilItHasNewsOrHasNapped) {
     scheduler.start(tasks[1]);
     scheduler.spin(0);

@@ -18,7 +18,6 @@ struct Timeout {
 struct Task {
     /// A thread that waits for neither a futex nor a timeout is `away` in the kernel, and `back` once it has returned.
     enum class State : U8 { ready, running, spinning, waiting, away, back };
-    static constexpr Moment never = ~Moment{0};
 
     State state = State::ready;
     Moment clock = 0;
@@ -31,7 +30,8 @@ struct Task {
     bool has_timed_out = false;    ///< really, though not yet in steps
     bool ends_by_timeout = false;  ///< so it must wait out what may be left of that, once it has the turn
     Timeout timeout{};
-    Moment due = never;  ///< of its timeout or its nap, in the steps of all threads
+    bool has_timer = false;  ///< which runs in steps; otherwise any timeout is left to real time
+    Moment due = 0;          ///< of its timeout or its nap, in the steps of all threads
 };
 
 /// Tasks in order of one member. Equals stay in the order in which they came.
@@ -131,7 +131,8 @@ public:
         task.futex = futex;
         task.futex_bits = bits;
         task.timeout = timeout.value_or(Timeout{});
-        task.due = timeout ? all_steps_ + timeout->nanoseconds * steps_per_nanosecond : Task::never;
+        task.has_timer = timeout.has_value();
+        task.due = all_steps_ + task.timeout.nanoseconds * steps_per_nanosecond;
         if (futex != 0) waiters_.add(task);
         if (timeout) timers_.add(task);
         away_ += task.state == Task::State::away ? 1 : 0;
@@ -157,7 +158,11 @@ public:
     bool arrive(Task& task, bool has_timed_out) {
         if (task.state != Task::State::waiting && task.state != Task::State::away) return false;
         task.has_timed_out = has_timed_out;
-        if (has_timed_out && task.due != Task::never) return false;
+        if (has_timed_out && task.has_timer) return false;
+        if (has_timed_out && &task == awaited_)
+            all_steps_ = std::max(all_steps_, task.due);
+        else if (running_ == nullptr)
+            all_steps_ += (host_.now() - idle_since_) * steps_per_nanosecond;
         come_back(task);
         return true;
     }
@@ -178,6 +183,8 @@ public:
         if (ready_.size() != 0) {
             begin_turn(*ready_[0]);
             ready_.splice(0, 1, 0);
+        } else {
+            idle_since_ = host_.now();
         }
         return running_;
     }
@@ -204,7 +211,7 @@ private:
 
     void stop_waiting(Task& task) {
         if (task.futex != 0) waiters_.remove(task);
-        if (task.due != Task::never) timers_.remove(task);
+        if (task.has_timer) timers_.remove(task);
         away_ -= task.state == Task::State::away ? 1 : 0;
         if (awaited_ == &task) awaited_ = nullptr;
     }
@@ -218,21 +225,25 @@ private:
     void leave_to_real_time(Task& task) {
         if (task.has_timed_out) return come_back(task);
         timers_.remove(task);
-        task.due = Task::never;
+        task.has_timer = false;
         task.state = Task::State::away;
         ++away_;
         awaited_ = &task;
     }
 
-    void end_timeouts() {
+    [[nodiscard]] bool can_end(const Task& task, U64 now) const {
         // Where nothing else can happen meanwhile, all wait this long for a timeout rather than lose their order.
         const U64 patience = away_ == 0 && spinners_.size() == 0 ? 20'000'000 : 0;
+        return task.has_timed_out || now + patience >= task.timeout.real_end;
+    }
+
+    void end_timeouts() {
         // A slow system call is a few steps like any other, and must not put a timeout off for ever.
         const auto latest_end = [](const Timeout& of) { return of.real_end + 100 * of.nanoseconds + 10'000'000'000; };
         for (const U64 now = timers_.size() != 0 ? host_.now() : 0; timers_.size() != 0;) {
             Task& task = *timers_[0];
             if (task.due > all_steps_ && now < latest_end(task.timeout)) return;
-            if (task.has_timed_out || now + patience >= task.timeout.real_end) {
+            if (can_end(task, now)) {
                 stop_waiting(task);
                 task.ends_by_timeout = true;
                 make_ready(task, present_);
@@ -265,11 +276,15 @@ private:
         spinners_.splice(next_spinner_, 1, 0);
     }
 
-    /// No thread is ready, so the first timeout is due. Until it ends, spinning threads look for news from outside.
+    /// No thread is ready, so the first timeout is next. Until it ends, spinning threads look for news from outside.
     void pass_idle_time() {
         if (timers_.size() != 0 && (awaited_ == nullptr || timers_[0]->timeout.real_end < awaited_->timeout.real_end)) {
-            all_steps_ = std::max(all_steps_, timers_[0]->due);
-            end_timeouts();
+            if (can_end(*timers_[0], host_.now())) {
+                all_steps_ = std::max(all_steps_, timers_[0]->due);
+                end_timeouts();
+            } else {
+                leave_to_real_time(*timers_[0]);
+            }
         }
         if (ready_.size() == 0 && spinners_.size() != 0) resume_next_spinner(present_);
     }
@@ -277,9 +292,10 @@ private:
     const Host& host_;
     Task* running_ = nullptr;
     Moment turn_start_ = 0;
-    U64 turn_steps_ = 0;  ///< that are left
-    Moment present_ = 0;  ///< at which the last turn ended
-    Moment all_steps_ = 0;
+    U64 turn_steps_ = 0;    ///< that are left
+    Moment present_ = 0;    ///< at which the last turn ended
+    Moment all_steps_ = 0;  ///< and those that would have fitted in the time in which every thread waited
+    U64 idle_since_ = 0;
 
     SortedTasks<&Task::clock> ready_;
     SortedTasks<&Task::futex> waiters_;

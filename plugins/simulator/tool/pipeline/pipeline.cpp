@@ -139,7 +139,7 @@ void end_model_thread() {
     const long thread = pipeline->placement.forget_thread();
     if (thread < 0) return;
     pipeline->ring.end_serving();
-    wait_for_hidden_thread(thread);
+    wait_for_end_of(thread);
 }
 
 void forget_model_thread() { pipeline->placement.forget_thread(); }

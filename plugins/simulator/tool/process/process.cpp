@@ -110,6 +110,7 @@ void on_new_thread(ThreadId parent, ThreadId child) {
     add_shared(exchange().threads_started, 1);
     if (child >= max_threads) fail("the program has more than 4,095 threads at once", "run it with fewer");
     make_room_for_threads_after(child);
+    forget_system_call(child);
     expect_thread(child);
     note_cpus();
 }

@@ -9,13 +9,13 @@
 namespace countersign::sim {
 namespace {
 
+constexpr short readable = 1;
 constexpr short writable = 4;
 
-/// Without a path, of the descriptor itself.
-U32 type_of(U64 folder, const char* path) {
+bool opens_at_once(U64 folder, U64 path) {
     vki_stat status{};
-    system_call(SYS_newfstatat, folder, path != nullptr ? path : "", &status, path != nullptr ? 0 : AT_EMPTY_PATH);
-    return status.st_mode & VKI_S_IFMT;
+    system_call(SYS_newfstatat, folder, path, &status, 0);
+    return !VKI_S_ISFIFO(status.st_mode) && !VKI_S_ISCHR(status.st_mode);
 }
 
 bool never_waits(U64 file) { return (system_call(SYS_fcntl, file, F_GETFL) & O_NONBLOCK) != 0; }
@@ -34,12 +34,15 @@ bool is_ready(U64 file, short event) {
     return any_is_ready(&asked, 1);
 }
 
+/// A file, or a device like one. Even some of those wait, as the kernel's log does.
+bool has_position(U64 file) { return system_call(SYS_lseek, file, 0, VKI_SEEK_CUR) >= 0; }
+
+/// A pipe that has data may lose it to another reader first.
+bool reads_at_once(U64 file) { return never_waits(file) || (has_position(file) && is_ready(file, readable)); }
+
 /// A pipe that has room has it for so many bytes.
 bool writes_at_once(U64 file, U64 bytes) {
-    const U32 type = type_of(file, nullptr);
-    if (type == VKI_S_IFREG || never_waits(file)) return true;
-    const bool is_plain_device = type == VKI_S_IFCHR && system_call(SYS_lseek, file, 0, VKI_SEEK_CUR) >= 0;
-    return (bytes <= PIPE_BUF || is_plain_device) && is_ready(file, writable);
+    return never_waits(file) || ((bytes <= PIPE_BUF || has_position(file)) && is_ready(file, writable));
 }
 
 U64 bytes_of_pieces(U64 pieces, U64 count) {
@@ -58,17 +61,15 @@ bool is_brief(const SystemCall& call) {
         return static_cast<int>(third) == 0 || (is_readable(first, second * sizeof(vki_pollfd)) &&
                                                 any_is_ready(pointer_to<const vki_pollfd>(first), second));
     if (call.number == arch::epoll_wait_call || call.number == SYS_epoll_pwait) return static_cast<int>(fourth) == 0;
-    if (call.number == arch::open_call || call.number == SYS_openat) {
-        const bool has_folder = call.number == SYS_openat;
-        const U32 type = type_of(has_folder ? first : static_cast<U64>(AT_FDCWD), text_at(has_folder ? second : first));
-        return type != VKI_S_IFIFO && type != VKI_S_IFCHR;
-    }
+    if (call.number == arch::open_call) return opens_at_once(static_cast<U64>(AT_FDCWD), first);
     switch (call.number) {
+        case SYS_openat:
+            return opens_at_once(first, second);
         case SYS_read:
         case SYS_readv:
         case SYS_pread64:
         case SYS_preadv:
-            return type_of(first, nullptr) == VKI_S_IFREG || never_waits(first);
+            return reads_at_once(first);
         case SYS_write:
         case SYS_pwrite64:
         case SYS_sendto:

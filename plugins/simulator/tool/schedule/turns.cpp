@@ -39,6 +39,8 @@ struct Turns {
     bool had_threads = false;
     ThreadId expected = VG_INVALID_THREADID;
     std::atomic<U32> admissions = 0;
+    /// A thread that is ending with robust mutexes. The kernel must read its memory before another thread reuses that.
+    long ending_owner = 0;
     /// 1 if it is held, and 2 if a thread may be waiting too.
     std::atomic<U32> lock = 0;
     RealHost host;
@@ -79,6 +81,13 @@ ScheduledThread& calling_thread() {
 bool has_timed_out(const ScheduledThread& thread) {
     const auto result = static_cast<long>(arch::system_call_result_of(registers_of(thread.id)));
     return result == (thread.call == ScheduledThread::Call::sleep ? 0 : -ETIMEDOUT);
+}
+
+bool holds_robust_mutex() {
+    U64 head = 0;
+    std::size_t bytes = 0;
+    system_call(SYS_get_robust_list, 0, &head, &bytes);
+    return is_readable(head, sizeof(U64)) && *pointer_to<U64>(head) != head;
 }
 
 void sleep_until(U64 nanoseconds) {
@@ -143,6 +152,8 @@ void forget_running_thread() {
     const HeldScheduler scheduler;
     turns->by_host_id[static_cast<U64>(running_thread().host_id)] = nullptr;
     --turns->living;
+    if (holds_robust_mutex() && running_thread().host_id != system_call(SYS_getpid))
+        turns->ending_owner = running_thread().host_id;
     scheduler->end();
 }
 
@@ -172,6 +183,7 @@ void await_turn() {
     while (thread.has_turn.load() == 0) system_call(SYS_futex, &thread.has_turn, FUTEX_WAIT_PRIVATE, 0, 0);
     if (const std::optional<CpuSet> own = std::exchange(thread.allowed_cpus, std::nullopt))
         system_call(SYS_sched_setaffinity, 0, sizeof(CpuSet), own->data());
+    if (turns->ending_owner != 0) wait_for_end_of(std::exchange(turns->ending_owner, 0));
     if (was_in_kernel && thread.ends_by_timeout && read_clock(CLOCK_MONOTONIC) < thread.timeout.real_end)
         sleep_until(thread.timeout.real_end);
     thread.ends_by_timeout = false;
@@ -197,10 +209,8 @@ int host_thread_with_turn() {
     return turns->scheduler.running() != nullptr ? static_cast<int>(running_thread().host_id) : 0;
 }
 
-void give_way() {
-    HeldScheduler { } -> give_way(); }
+void give_way() { held_scheduler()->give_way(); }
 
-void before_ending_threads() {
-    HeldScheduler { } -> release_all(); }
+void before_ending_threads() { held_scheduler()->release_all(); }
 
 }  // namespace countersign::sim

@@ -43,6 +43,7 @@ public:
 
     Scheduler* operator->() const;
 };
+inline HeldScheduler held_scheduler() { return {}; }
 
 /// In nanoseconds.
 U64 read_clock(long clock);

@@ -100,8 +100,7 @@ bool begin_futex_wait(SystemCall& call) {
     const std::optional<Timeout> timeout =
         timeout_at(limit, futex.command == FUTEX_WAIT_BITSET ? std::optional{clock} : std::nullopt);
     if (limit != 0 && !timeout) return false;
-    HeldScheduler {
-    } -> wait(futex.word, futex.bits, timeout);
+    held_scheduler()->wait(futex.word, futex.bits, timeout);
     call.arguments[0] = reinterpret_cast<U64>(&running_thread().has_turn);
     call.arguments[1] |= FUTEX_PRIVATE_FLAG;
     call.arguments[2] = 0;
@@ -115,16 +114,14 @@ bool begin_sleep(const SystemCall& call) {
     if (call.number == SYS_nanosleep) timeout = timeout_at(first, std::nullopt);
     if (call.number == SYS_clock_nanosleep && (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC))
         timeout = timeout_at(time, (flags & TIMER_ABSTIME) != 0 ? std::optional{clock} : std::nullopt);
-    if (timeout) HeldScheduler {
-        } -> wait(0, 0, timeout);
+    if (timeout) held_scheduler()->wait(0, 0, timeout);
     return timeout.has_value();
 }
 
 long wake(SystemCall call, const FutexCall& futex) {
     // The kernel wakes one even if it is asked for none.
     const auto most = static_cast<U32>(std::max(static_cast<int>(futex.value), 1));
-    const U32 woken = HeldScheduler {
-    } -> wake(futex.word, futex.bits, most);
+    const U32 woken = held_scheduler()->wake(futex.word, futex.bits, most);
     if (woken == most) return woken;
     call.arguments[2] = most - woken;
     return woken + ask_kernel(call);
@@ -139,8 +136,7 @@ std::optional<long> answer_futex_call(const SystemCall& call) {
     const auto wake_all = [&](std::initializer_list<U64> words) {
         const long result = ask_kernel(call);
         for (const U64 word : words)
-            if (result >= 0) HeldScheduler {
-                } -> wake(word, all_bits, everyone);
+            if (result >= 0) held_scheduler()->wake(word, all_bits, everyone);
         return result;
     };
     if (call.number == futex_wake_call) return wake_all({futex.word});
@@ -189,8 +185,7 @@ void before_blocking(SystemCall& call) {
                   : call.number == SYS_futex && begin_futex_wait(call) ? Call::futex_wait
                   : begin_sleep(call)                                  ? Call::sleep
                                                                        : Call::other;
-    if (thread.call == Call::other) HeldScheduler {
-        } -> wait(0, 0, std::nullopt);
+    if (thread.call == Call::other) held_scheduler()->wait(0, 0, std::nullopt);
 }
 
 std::optional<long> result_of_wait(long kernels) {

@@ -91,8 +91,8 @@ void end_hidden_thread() {
     for (;;) system_call(SYS_exit, 0);
 }
 
-void wait_for_hidden_thread(long id) {
-    while (system_call(SYS_tgkill, system_call(SYS_getpid), id, 0) == 0) system_call(SYS_sched_yield);
+void wait_for_end_of(long thread) {
+    while (system_call(SYS_tgkill, system_call(SYS_getpid), thread, 0) == 0) system_call(SYS_sched_yield);
 }
 
 const char* run_folder() { return folder_path; }

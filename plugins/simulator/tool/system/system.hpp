@@ -53,8 +53,8 @@ inline const char* after_prefix(const char* text, const char* prefix) {
     return VG_(strncmp)(text, prefix, VG_(strlen)(prefix)) == 0 ? text + VG_(strlen)(prefix) : nullptr;
 }
 
-using CpuSet = std::array<U64, 16>;
-/// Thread 0 is the calling one. Empty on a machine with more CPUs than the set has room for.
+using CpuSet = std::array<U64, 128>;
+/// Thread 0 is the calling one.
 CpuSet allowed_cpus(long thread = 0);
 U64 allowed_cpu_count();
 
@@ -63,8 +63,8 @@ U64 allowed_cpu_count();
 long start_hidden_thread(void (*body)());
 /// Called by that thread.
 [[noreturn]] void end_hidden_thread();
-/// Returns once the kernel no longer counts it among the process's threads.
-void wait_for_hidden_thread(long id);
+/// Returns once the kernel no longer counts it among the process's threads. Not for the first, which it always does.
+void wait_for_end_of(long thread);
 
 inline constexpr const char* run_folder_option = "--run-folder=";
 /// Maps the run's shared file. Once the run is over there is none, and a private one stands in.

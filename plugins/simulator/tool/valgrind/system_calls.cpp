@@ -78,6 +78,8 @@ SystemCall in_supported_form(const SystemCall& call) {
 
 }  // namespace
 
+void forget_system_call(ThreadId thread) { calls_under_way[thread].blocks = false; }
+
 WRAP(vgModuleLocal_get_linux_syscall_entry, Wrappers*, UInt number) {
     // Valgrind would wait in these while it keeps every other thread from running.
     if (number == SYS_io_uring_enter || number == SYS_io_uring_register) return &may_block;
