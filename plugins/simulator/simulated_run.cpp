@@ -86,7 +86,6 @@ public:
             "--sanity-level=0",
             "--fair-sched=try",
             "--trace-children=yes",
-            "--valgrind-stacksize=262144",   // filled for each thread, and 1 MiB if left alone
             "--main-stacksize=34359738368",  // room for any `ulimit -s` that the program may set
             "--run-folder=" + folder_,
             "--argv0=" + launch.arguments.at(0),

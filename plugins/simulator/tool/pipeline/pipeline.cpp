@@ -83,7 +83,11 @@ struct Pipeline {
             current = (current + 1) % shared_buffers;
             filled = 0;
         }
-        return &memory[current * buffer_entries + filled];
+        Entry* const next = &memory[current * buffer_entries + filled];
+        // An atomic instruction waits for the stores before it, which would fetch these lines one at a time.
+        if (has_threads())
+            for (U64 i = 0; i < entries; i += line_entries) arch::prefetch_to_write(next[i]);
+        return next;
     }
 };
 constinit Pipeline* pipeline = nullptr;

@@ -1,4 +1,4 @@
-// Grows Valgrind's table of threads as they come.
+// Grows Valgrind's table of threads, and their stacks, as they are needed.
 
 #include "private_symbols.hpp"
 
@@ -16,6 +16,17 @@ WRAP(vgPlain_init_Threads, void, void) {
     VG_N_THREADS = max_threads + 1;
     ORIGINAL(vgPlain_init_Threads)();
     VG_N_THREADS = thread_records;
+}
+
+// Valgrind would fill each stack, to see later how much was used, and list it among the mappings that it keeps
+// scanning.
+WRAP(vgPlain_am_alloc_VgStack, void*, Addr* top) {
+    constexpr std::size_t guard_bytes = std::size_t{64} << 10;
+    constexpr std::size_t stack_bytes = std::size_t{256} << 10;
+    U8* const guard = static_cast<U8*>(map_zeroed(guard_bytes + stack_bytes));
+    system_call(SYS_mprotect, guard, guard_bytes, VKI_PROT_NONE);
+    *top = reinterpret_cast<Addr>(guard + guard_bytes + stack_bytes - 32);
+    return guard + guard_bytes;
 }
 
 bool locate_registers(ThreadId thread, arch::Registers& registers) {

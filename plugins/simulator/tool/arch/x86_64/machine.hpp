@@ -92,6 +92,7 @@ inline constexpr std::array<long, 5> older_file_calls{SYS_mkdir, SYS_rmdir, SYS_
 /// The argument of `clone` that says where the child's id is kept.
 inline constexpr std::size_t clone_child_id_argument = 3;
 
+inline void prefetch_to_write(const U64& word) { asm volatile("prefetchw %0" : : "m"(word)); }
 /// Spends a moment of a busy wait.
 inline void relax() { __builtin_ia32_pause(); }
 
