@@ -1,5 +1,6 @@
 #include "sharing.hpp"
 
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -49,8 +50,7 @@ std::vector<std::string> uses_of(const SharedLine& line) {
     std::vector<LineUse> listed = line.uses;
     listed.resize(std::min(listed.size(), most_listed_uses));
     std::ranges::stable_sort(listed, {}, &LineUse::thread);
-    std::vector<std::string> texts;
-    for (const LineUse& use : listed) texts.push_back(text_of(use));
+    std::vector<std::string> texts = mapped(listed, [](const LineUse& use) { return text_of(use); });
     if (listed.size() < line.uses.size()) texts.push_back(fmt::format("and {} more", line.uses.size() - listed.size()));
     return texts;
 }

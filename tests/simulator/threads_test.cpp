@@ -53,6 +53,8 @@ TEST_F(Threads, KeepEveryRoundOfALoopThatOnlyLooksLikeASpin) {
     EXPECT_NEAR(added.at("loads"), 4 * 1000, 50);
 }
 
+TEST_F(Threads, MayUnmapWhatSuchALoopWrites) { expect_as_alone("sim_threads remap 1000", "ends yes\n"); }
+
 TEST_F(Threads, WorkInProportionToATimeoutThatNeverEndsEarly) {
     const auto instructions_in = [&](const std::string& milliseconds) {
         EXPECT_EQ(shell(simulate("-e instructions") + "sim_threads timed " + milliseconds).out, "waited yes\n");

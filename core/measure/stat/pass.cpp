@@ -44,6 +44,12 @@ bool follows_tasks(const CounterBackend& backend) {
     return backend.traits().programs_hardware && backend.traits().scope == Scope::task;
 }
 
+/// Unless the backend has seen for itself.
+void note_cpus(Run& run, const StatRequest& request) {
+    const std::size_t cpus = (request.command.cpus.empty() ? allowed_cpus() : request.command.cpus).size();
+    if (cpus != 0 && !request.attaches()) run.settings.try_emplace(setting_key::cpus, std::to_string(cpus));
+}
+
 /// Withdraws the totals and the timeline; the regions were counted from inside.
 void withdraw_command_counts(Run& run, const Obstacle& why) {
     for (Reading& reading : run.readings)
@@ -115,10 +121,7 @@ Run run_pass(const Pass& pass, Run run) {
         rows.add_elapsed(run.readings, elapsed - std::chrono::nanoseconds{outcome.preamble_ns}, std::nullopt);
     for (const std::string& caveat : outcome.caveats) run.add_caveat(caveat);
     run.settings.merge(outcome.settings);
-    if (counts_command) {
-        const std::size_t cpus = (request.command.cpus.empty() ? allowed_cpus() : request.command.cpus).size();
-        if (cpus != 0) run.settings.try_emplace(setting_key::cpus, std::to_string(cpus));
-    }
+    note_cpus(run, request);
     if (has_regions) explain_missing_regions(run, regions, launch_for(request.command));
     collect_regions(run, regions, region_plan, pass.backend);
     rows.describe(run.readings);

@@ -25,6 +25,9 @@ void unmap(void* memory, std::size_t bytes);
 template <class T>
 class Array {
 public:
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the values may be pointers.
+    static constexpr std::size_t value_bytes = sizeof(T);
+
     constexpr Array() = default;
     explicit Array(std::size_t size)
         : data_{size == 0 ? nullptr : static_cast<T*>(map_zeroed(size * value_bytes))}, size_{size} {}
@@ -53,8 +56,6 @@ public:
     }
 
 private:
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): the values may be pointers.
-    static constexpr std::size_t value_bytes = sizeof(T);
     T* data_ = nullptr;
     std::size_t size_ = 0;
 };
@@ -70,7 +71,8 @@ public:
     /// Replaces the `removed` values from `index` on by `added` unset ones.
     void splice(std::size_t index, std::size_t removed, std::size_t added) {
         values_.reserve(size_ + added + 1);
-        __builtin_memmove(&values_[index + added], &values_[index + removed], (size_ - index - removed) * sizeof(T));
+        __builtin_memmove(static_cast<void*>(&values_[index + added]), static_cast<void*>(&values_[index + removed]),
+                          (size_ - index - removed) * Array<T>::value_bytes);
         size_ = size_ + added - removed;
     }
     T pop() { return values_[--size_]; }

@@ -153,6 +153,19 @@ void seem_to_spin() {
     work(rounds);
 }
 
+/// Equal rounds with a yield, whose memory is gone by the end of each.
+void map_and_yield() {
+    const std::jthread other{[] {
+        for (long round = 0; round < rounds; ++round) {
+            void* const page = mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            *static_cast<volatile char*>(page) = 1;
+            munmap(page, 4096);
+            sched_yield();
+        }
+        say("ends", true);
+    }};
+}
+
 /// One thread writes 256 lines and the other reads them, in turn.
 void hand_over() {
     alignas(64) static std::array<volatile long, 2048> message;
@@ -307,6 +320,7 @@ int main(int count, char** arguments) {
                                                   {"exchange", take_turns<exchange>},
                                                   {"yield", take_turns<yield>},
                                                   {"seem_to_spin", seem_to_spin},
+                                                  {"remap", map_and_yield},
                                                   {"hand_over", hand_over},
                                                   {"timed", work_for_a_time},
                                                   {"cpus", one_thread_for_each_cpu},

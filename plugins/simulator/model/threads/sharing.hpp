@@ -104,6 +104,7 @@ private:
     }
 
     [[gnu::always_inline]] void take_all(Pass& pass, auto shift) {
+        constexpr U64 slots_between_kinds = 296;
         const U64 key_mask = entry::kind.mask() | (entry::address.mask() >> shift << shift);
         const U64 turn_mark = turn_field.holding(turn_);
         const Entry* const entries = pass.trace.entries;
@@ -111,7 +112,7 @@ private:
             // An access that straddles lines has the slot of one and the key of the other, so it never matches.
             const Entry step = entries[position];
             const U64 key = ((step + entry::size_less_one.read(step)) & key_mask) | turn_mark;
-            U64& settled = settled_[((step >> shift) + entry::kind.read(step) * 296) % settled_.size()];
+            U64& settled = settled_[((step >> shift) + entry::kind.read(step) * slots_between_kinds) % settled_.size()];
             if (settled == key) [[likely]]
                 continue;
             if (take(pass, step, position, shift)) settled = key;
@@ -154,7 +155,10 @@ private:
         const bool is_contested = found.is_contested && pass.hits(position);
         const bool misses = is_stale || (is_contested && found.rival_writes);
         watch.quiet_uses = misses ? 0 : watch.quiet_uses + 1;
-        if (is_contested) watch.claim = Watch::full_claim, watch.is_contested = true;
+        if (is_contested) {
+            watch.claim = Watch::full_claim;
+            watch.is_contested = true;
+        }
         if (is_contested || (misses && found.is_false)) watch.suspects = Watch::most_suspects;
         if (watch.quiet_uses == most_quiet_uses || (is_stale && watch.contention.is_message())) {
             stop_watching(watch);

@@ -40,7 +40,7 @@ void record(ObjectChange change);
 /// Appends fetches of this code, from outside generated code.
 void record_fetches(U64 start, U64 length);
 
-/// Before each.
+/// Before each one. It takes virtual time, and most show that the thread does not spin.
 void note_system_call(long number);
 
 /// Pauses nest.

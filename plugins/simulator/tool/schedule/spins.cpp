@@ -10,6 +10,7 @@ namespace {
 U64 mixed(U64 hash, U64 value) { return std::rotl(hash ^ value, 27) * 0x9e3779b97f4a7c15U; }
 
 U64 with_contents(U64 hash, Entry access) {
+    if (!is_readable(entry::address_of(access), entry::size_less_one.read(access) + 1)) return ~hash;
     for (U64 byte = entry::address_of(access); byte <= entry::last_address_of(access); ++byte)
         hash = mixed(hash, *pointer_to<const volatile U8>(byte));
     return hash;
@@ -20,7 +21,7 @@ U64 with_words(U64 hash, const void* start, std::size_t bytes) {
     return hash;
 }
 
-/// A hash of all that a round could change. Its addresses were just written, so they can be read.
+/// A hash of all that a round could change.
 U64 state_after(std::span<const Entry> round, const arch::Registers& registers, bool says_it_waits) {
     constexpr U64 frame_bytes = 1024;
     U64 hash = 0;
@@ -49,10 +50,7 @@ Watch::Watch(std::span<const Entry> round) {
 
 bool Watch::has_changed() const {
     U64 contents = 0;
-    for (const Entry load : std::span{loads_.data(), size_}) {
-        if (!is_readable(entry::address_of(load), entry::size_less_one.read(load) + 1)) return true;
-        contents = with_contents(contents, load);
-    }
+    for (const Entry load : std::span{loads_.data(), size_}) contents = with_contents(contents, load);
     return contents != contents_;
 }
 

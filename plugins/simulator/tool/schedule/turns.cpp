@@ -62,7 +62,9 @@ void hold_to_this_cpu(ScheduledThread& next) {
     CpuSet only{};
     unsigned cpu = 0;
     system_call(SYS_getcpu, &cpu, 0, 0);
-    if (cpu / 64 >= only.size() || (only[cpu / 64] = allowed[cpu / 64] & U64{1} << cpu % 64) == 0) return;
+    const U64 bit = U64{1} << cpu % 64;
+    if (cpu / 64 >= only.size() || (allowed[cpu / 64] & bit) == 0) return;
+    only[cpu / 64] = bit;
     if (std::ranges::mismatch(only, allowed).in1 != only.end() &&
         system_call(SYS_sched_setaffinity, next.host_id, sizeof only, only.data()) == 0)
         next.allowed_cpus = allowed;
