@@ -88,8 +88,7 @@ std::vector<Cell> Columns::cells(const Counts& counts, const std::vector<Cell>& 
     const bool has_misses = !why.level.empty();
     if (has_causes_ && !has_waits_) row.push_back({has_misses ? fmt::format("{:.0f}%", 100 * why.hidden_share) : "-"});
     if (has_waits_) row.push_back({why.wait ? std::string{label_of(*why.wait)} : "-"});
-    const std::string sort = why.cause != Cause::sharing ? why.level : why.shares_falsely ? "false" : "true";
-    if (has_causes_) row.push_back({has_misses ? fmt::format("{} {}", sort, name_of(why.cause)) : "-"});
+    if (has_causes_) row.push_back({has_misses ? fmt::format("{} {}", sort_of(why), name_of(why.cause)) : "-"});
     row.insert(row.end(), more.begin(), more.end());
     return row;
 }
@@ -127,6 +126,11 @@ std::string short_function(std::string_view function) {
         if ((letter == '<' || letter == '(') && !is_operator && ++depth == 1) folded += "…";
     }
     return folded;
+}
+
+std::string sort_of(const MissDiagnosis& why) {
+    if (why.cause != Cause::sharing) return why.level;
+    return why.shares_falsely ? "false" : "true";
 }
 
 std::string thread_of(const Site& site) { return site.thread ? fmt::format(" (thread {})", *site.thread) : ""; }

@@ -58,6 +58,8 @@ struct FunctionSites {
 [[nodiscard]] std::string short_function(std::string_view function);
 /// False for the site that stands for all of a module's code without symbols.
 [[nodiscard]] inline bool is_named(const Site& site) { return !site.function.starts_with('['); }
+/// The word before a cause's name: its level, or whether sharing is false or true.
+[[nodiscard]] std::string sort_of(const MissDiagnosis& why);
 /// To follow its function's name; empty unless threads were kept apart.
 [[nodiscard]] std::string thread_of(const Site& site);
 /// The objects that a site touches, heaviest first.

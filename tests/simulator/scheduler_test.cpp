@@ -135,6 +135,19 @@ TEST_F(Scheduling, LetsASpinnerRestUntilItHasNewsOrHasNapped) {
     EXPECT_EQ(after(1), 0);
 }
 
+TEST_F(Scheduling, PassesATokenRoundSpinnersWithoutRunningTheRest) {
+    for (Task& child : std::span{tasks}.subspan(1)) scheduler.start(child);
+    for (long turn = 1; turn < 40; ++turn) {
+        if (turn == 8) host.with_news = {tasks.data()};
+        if (turn == 9)
+            for (const Task& task : tasks) host.with_news.insert(&task);
+        scheduler.advance(100);
+        scheduler.spin(0);
+        ASSERT_EQ(choose(), turn % 8);
+        ASSERT_EQ(std::ranges::count(tasks, Task::State::spinning, &Task::state), std::min(turn, 7L));
+    }
+}
+
 // Whatever they do, a turn is only ever left vacant while every thread is in the kernel, and one that returns gets it.
 TEST(Scheduler, LosesNoThreadInRandomPrograms) {
     for (unsigned seed = 0; seed < 50; ++seed) {

@@ -47,7 +47,8 @@ public:
             html += "<p>";
             if (why && why->wait) html += fmt::format("waits for {}; ", label_of(*why->wait));
             if (why && !why->level.empty())
-                html += fmt::format(R"(<span class="{0} key"></span>{1} {0} misses )", name_of(why->cause), why->level);
+                html +=
+                    fmt::format(R"(<span class="{0} key"></span>{1} {0} misses )", name_of(why->cause), sort_of(*why));
             if (!site.data.empty()) html += "on <b>" + escape_markup(data_of(site)) + "</b>";
             html += "</p><p class=\"advice\">" + escape_markup(advice_of(site, run_)) + "</p></div>\n";
         }

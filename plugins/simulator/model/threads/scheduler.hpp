@@ -20,6 +20,7 @@ struct Task {
     enum class State : U8 { ready, running, spinning, waiting, away, back };
 
     State state = State::ready;
+    U64 number = 0;  ///< by age
     Moment clock = 0;
     U64 steps = 0;           ///< its own, without its waits
     U64 steps_at_start = 0;  ///< of its last child
@@ -91,6 +92,7 @@ public:
 
     void start(Task& child) {
         running_->steps_at_start = running_->steps;
+        child.number = ++children_;
         make_ready(child, running_->clock);
     }
 
@@ -173,12 +175,12 @@ public:
         end_timeouts();
         for (Task* task : back_) make_ready(*task, present_);
         back_.clear();
+        // So that thousands cost a turn no more than a few, while there is other work.
         constexpr std::size_t spinners_a_turn = 64;
-        look_after_spinners(spinners_a_turn);
-        if (last != nullptr && last->state == Task::State::running) make_ready(*last, 0);
-        while (ready_.size() == 0 && looked_after_ < spinners_.size()) look_after_spinners(spinners_a_turn);
-        looked_after_ = 0;
-        if (last != nullptr && last->state == Task::State::spinning) spinners_.push(last);
+        const bool goes_on = last != nullptr && last->state == Task::State::running;
+        look_after_spinners(goes_on || ready_.size() != 0 ? spinners_a_turn : spinners_.size());
+        if (goes_on) make_ready(*last, 0);
+        if (last != nullptr && last->state == Task::State::spinning) spinners_.add(*last);
         if (ready_.size() == 0) pass_idle_time();
         if (ready_.size() != 0) {
             begin_turn(*ready_[0]);
@@ -253,27 +255,25 @@ private:
         }
     }
 
-    /// Goes round them, so that thousands cost a turn no more than a few.
+    /// Goes round them by age, and resumes one. Where all read a word that is meant for the next, only that one runs.
     void look_after_spinners(std::size_t most) {
-        for (; most != 0 && looked_after_ < spinners_.size(); --most) {
-            next_spinner_ %= spinners_.size();
-            const Task& spinner = *spinners_[next_spinner_];
+        for (most = std::min(most, spinners_.size()); most != 0; --most) {
+            Task& spinner = next_spinner();
             // News came at some time in the last turn. The earliest lets a queue's two ends run side by side.
-            if (host_.has_news_for(spinner)) {
-                resume_next_spinner(turn_start_);
-            } else if (spinner.due <= all_steps_) {
-                resume_next_spinner(present_);
-            } else {
-                ++next_spinner_;
-                ++looked_after_;
-            }
+            if (host_.has_news_for(spinner)) return resume(spinner, turn_start_);
+            if (spinner.due <= all_steps_) return resume(spinner, present_);
         }
     }
 
-    void resume_next_spinner(Moment earliest) {
-        next_spinner_ %= spinners_.size();
-        make_ready(*spinners_[next_spinner_], earliest);
-        spinners_.splice(next_spinner_, 1, 0);
+    Task& next_spinner() {
+        Task& spinner = *spinners_[spinners_.first_with(last_spinner_ + 1) % spinners_.size()];
+        last_spinner_ = spinner.number;
+        return spinner;
+    }
+
+    void resume(Task& spinner, Moment earliest) {
+        spinners_.remove(spinner);
+        make_ready(spinner, earliest);
     }
 
     /// No thread is ready, so the first timeout is next. Until it ends, spinning threads look for news from outside.
@@ -286,7 +286,7 @@ private:
                 leave_to_real_time(*timers_[0]);
             }
         }
-        if (ready_.size() == 0 && spinners_.size() != 0) resume_next_spinner(present_);
+        if (ready_.size() == 0 && spinners_.size() != 0) resume(next_spinner(), present_);
     }
 
     const Host& host_;
@@ -304,9 +304,9 @@ private:
     U32 away_ = 0;
     Task* awaited_ = nullptr;  ///< the last whose timeout was left to real time
 
-    List<Task*> spinners_;
-    std::size_t next_spinner_ = 0;
-    std::size_t looked_after_ = 0;  ///< in this choice, and found without news
+    SortedTasks<&Task::number> spinners_;
+    U64 last_spinner_ = 0;
+    U64 children_ = 0;
 };
 
 }  // namespace countersign::sim
