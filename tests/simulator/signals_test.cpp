@@ -13,6 +13,8 @@ TEST_F(Signals, AnInstructionThatFaultsHasChangedNoRegister) {
     expect_as_alone("sim_faults restart", "push 8\ncall 8\nrep 5\nadc 16\nxadd 16 20\nx87 2\n6 faults\n");
 }
 
+TEST_F(Signals, AHandlerDoesNotKeepTheStackFromGrowing) { expect_as_alone("sim_faults bits 1000", "-1\n"); }
+
 TEST_F(Signals, AccessesBeforeAFaultAreCounted) {
     EXPECT_NEAR(per_thousand_rounds(simulate("-e llc.load_misses") + "sim_faults miss").at("llc.load_misses"), 8000, 2);
 }

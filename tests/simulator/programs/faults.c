@@ -164,10 +164,29 @@ static void edit(void) {
 /* With no handler, and a value that nothing uses. */
 static void probe_null(void) { __asm__ volatile("mov 0, %%eax; xor %%eax, %%eax" ::: "rax", "cc"); }
 
+static void give_up(int signal, siginfo_t* cause, void* context) {
+    (void)cause, (void)context;
+    _exit(signal);
+}
+
+/* The simulator needs room on the stack for each of these, and the CPU does not. */
+static void test_bits(void) {
+    handle(SIGSEGV, give_up);
+    long bits = 0;
+    __asm__ volatile(
+        "mov %%rsp, %%rdx\n"
+        "1: sub $256, %%rsp; bts %1, %0; bt %1, %0; dec %1; jnz 1b\n"
+        "mov %%rdx, %%rsp"
+        : "+r"(bits), "+r"(rounds)
+        :
+        : "rdx", "cc");
+    printf("%ld\n", bits);
+}
+
 int main(int argc, char** argv) {
     static const struct Action actions[] = {{"barrier", barrier},  {"restart", restart}, {"miss", miss_and_fault},
                                             {"divide", divide},    {"trap", trap},       {"edit", edit},
-                                            {"probe", probe_null}, {NULL, NULL}};
+                                            {"probe", probe_null}, {"bits", test_bits},  {NULL, NULL}};
     rounds = atol(argv[argc - 1]);
     return run_action(actions, argv[1]);
 }
