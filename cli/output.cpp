@@ -14,11 +14,13 @@ bool wants_colour(int stream) {
 }
 
 std::string format_implied_by(const std::string& path) {
-    const std::map<std::string, std::string> formats{
-        {".json", "json"}, {".jsonl", "json"}, {".ndjson", "json"}, {".csv", "csv"},   {".md", "markdown"},
-        {".html", "html"}, {".htm", "html"},   {".svg", "svg"},     {".yaml", "yaml"}, {".yml", "yaml"}};
+    const std::map<std::string, std::string> formats{{".json", "json"}, {".jsonl", "json"},    {".ndjson", "json"},
+                                                     {".csv", "csv"},   {".md", "markdown"},   {".html", "html"},
+                                                     {".htm", "html"},  {".svg", "svg"},       {".yaml", "yaml"},
+                                                     {".yml", "yaml"},  {".folded", "folded"}, {".pprof", "pprof"}};
     const std::filesystem::path file = lower_case(path);
     if (const auto known = formats.find(file.extension()); known != formats.end()) return known->second;
+    if (file.string().ends_with(".pb.gz")) return "pprof";
     return file.filename().string().starts_with("callgrind.out") || file.extension() == ".callgrind" ? "callgrind"
                                                                                                      : "table";
 }

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <countersign/paths.hpp>
 #include "command.hpp"
 
 namespace countersign::cli {
 
 /// `-o`, `--top`, and `--format` with every format that a run can be shown in.
 std::vector<Option> report_options();
+/// `--region` and `--function`.
+std::vector<Option> part_options();
+Part part_from(const Arguments& arguments);
 
 /// An `Output` for those options.
 class ReportOutput {

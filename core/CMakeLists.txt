@@ -3,6 +3,11 @@ find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
+# These two have no file for pkg-config. Their headers are the same for every architecture.
+find_path(protozero_INCLUDE_DIR protozero/pbf_writer.hpp NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+find_path(libiberty_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+find_library(libiberty_LIBRARY iberty REQUIRED)
 
 # Three libraries, so that a marked program loads only the first. Each is every source below its folders.
 set(runtime_folders support runtime)
@@ -33,7 +38,8 @@ target_link_options(countersign_runtime PRIVATE LINKER:-z,nodelete)
 target_link_libraries(countersign_measure PUBLIC countersign_runtime
                       PRIVATE fmt::fmt nlohmann_json::nlohmann_json yaml-cpp)
 target_link_libraries(countersign_analysis PUBLIC countersign_measure
-                      PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+                      PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::zlib)
+target_include_directories(countersign_analysis SYSTEM PRIVATE ${protozero_INCLUDE_DIR})
 
 # Makes libcountersign_NAME.so from FOLDER, for the library PART to load when it needs it.
 function(countersign_on_demand name part folder)
@@ -44,7 +50,9 @@ function(countersign_on_demand name part folder)
     add_dependencies(countersign_${part} countersign_${name})
 endfunction()
 countersign_on_demand(topology measure support/topology PkgConfig::hwloc)
-countersign_on_demand(symbols measure symbols/dwarf Boost::headers PkgConfig::libdw)
+countersign_on_demand(symbols measure symbols/dwarf Boost::headers PkgConfig::libdw ${libiberty_LIBRARY})
+target_include_directories(countersign_symbols SYSTEM PRIVATE ${libiberty_INCLUDE_DIR})
+target_link_options(countersign_symbols PRIVATE LINKER:--exclude-libs=ALL)
 
 add_library(countersign_core INTERFACE)
 add_library(countersign::core ALIAS countersign_core)

@@ -5,10 +5,11 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 product_packages=(g++ cmake ninja-build pkgconf libboost-dev libcli11-dev libdw-dev libfmt-dev libhwloc-dev
-    libyaml-cpp-dev nlohmann-json3-dev valgrind libpapi-dev libpfm4-dev)
+    libiberty-dev libprotozero-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev valgrind libpapi-dev libpfm4-dev)
 [[ $(uname -m) != x86_64 ]] || product_packages+=(libzydis-dev likwid pcm)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev clang-19 gfortran python3
-    git make procps xz-utils locales musl-tools openmpi-bin libopenmpi-dev chromium)
+    git make procps xz-utils locales musl-tools openmpi-bin libopenmpi-dev chromium
+    rustc golang-go libjemalloc-dev libmimalloc-dev)
 arm_packages=(qemu-system-arm g++-aarch64-linux-gnu cpio)
 benchmark_packages=(hyperfine jq linux-perf redis-server redis-tools time git make sqlite3 xz-utils rustc)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck node-typescript)
@@ -29,6 +30,10 @@ declare -A lost_without=(
     [openmpi-bin]='the MPI tests'
     [libopenmpi-dev]='the MPI tests'
     [chromium]='the tests of the report in a browser'
+    [rustc]='the tests on Rust programs'
+    [golang-go]='the test of the export to pprof'
+    [libjemalloc-dev]='the test on a program that uses jemalloc'
+    [libmimalloc-dev]='the tests on programs that use mimalloc'
     [linux-perf]='the comparisons with perf'
 )
 # Optional packages that could not be installed, one a line. They are not tried again.

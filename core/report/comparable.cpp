@@ -40,8 +40,12 @@ std::string counting_cpu(const Run& run) {
 
 std::optional<Obstacle> unlike_machines(const Run& left, const Run& right) {
     const char* same_kind = "measure both on the same kind of machine";
+    const auto part_of = [](const Run& run) {
+        return run.settings.contains(setting_key::part) ? run.setting(setting_key::part) : "the whole";
+    };
     return first_difference(
-        {{"the architecture", left.machine.architecture, right.machine.architecture, same_kind},
+        {{"the part of the program", part_of(left), part_of(right), "give both the same --region and --function"},
+         {"the architecture", left.machine.architecture, right.machine.architecture, same_kind},
          {"the cache geometry", format_caches(left.machine.caches), format_caches(right.machine.caches),
           "measure again with `--cache-from BASELINE.json`"},
          {"the page placement", name_or_empty(left.machine.pages), name_or_empty(right.machine.pages),

@@ -29,6 +29,13 @@ std::vector<Plot::Point> thinned(const std::vector<Plot::Point>& points) {
     return kept;
 }
 
+std::string heaviest_first(const std::map<std::string, double>& weights, std::size_t most) {
+    std::vector parts = mapped(weights, [](const auto& part) { return std::pair{part.second, part.first}; });
+    std::ranges::sort(parts, std::greater{});
+    parts.resize(std::min(parts.size(), most));
+    return joined(mapped(parts, [](const auto& part) { return short_function(part.second); }), ", ");
+}
+
 }  // namespace
 
 Columns::Columns(const Run& run, const std::string& ranking) : run_{run} {
@@ -59,8 +66,6 @@ Columns::Columns(const Run& run, const std::string& ranking) : run_{run} {
     }
     for (const std::string& event : events) columns_.push_back({event, {event}});
 }
-
-double Columns::share_of(const Counts& counts) const { return total_ > 0 ? count_of(counts, ranking_) / total_ : 0; }
 
 std::vector<double> Columns::values(const Counts& counts) const {
     std::vector<double> sums(columns_.size());
@@ -93,22 +98,6 @@ std::vector<Cell> Columns::cells(const Counts& counts, const std::vector<Cell>& 
     return row;
 }
 
-Counts FunctionSites::counts() const {
-    Counts sum;
-    for (const Site* site : sites) add_counts(sum, site->counts);
-    return sum;
-}
-
-std::vector<FunctionSites> functions_of(const Run& run, const Columns& columns) {
-    std::vector<FunctionSites> functions;
-    for (const std::vector<const Site*>& sites : grouped(run.sites, &Site::function)) {
-        FunctionSites& function = functions.emplace_back(FunctionSites{sites.front()->function, sites});
-        for (const Site* site : sites) function.share += columns.share_of(site->counts);
-    }
-    std::ranges::stable_sort(functions, std::greater{}, &FunctionSites::share);
-    return functions;
-}
-
 std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
 std::string short_place(const std::string& file, std::uint32_t line, const std::string& fallback) {
@@ -135,13 +124,9 @@ std::string sort_of(const MissDiagnosis& why) {
 
 std::string thread_of(const Site& site) { return site.thread ? fmt::format(" (thread {})", *site.thread) : ""; }
 
-std::string data_of(const Site& site) {
-    std::vector<std::pair<double, std::string>> objects;
-    objects.reserve(site.data.size());
-    for (const auto& [name, weight] : site.data) objects.emplace_back(weight, name);
-    std::ranges::sort(objects, std::greater{});
-    return joined(mapped(objects, [](const auto& object) { return short_function(object.second); }), ", ");
-}
+std::string data_of(const Site& site) { return heaviest_first(site.data, site.data.size()); }
+
+std::string library_of(const Site& site, std::size_t most) { return heaviest_first(site.library, most); }
 
 std::string advice_of(const Site& site, const Run& run) {
     const std::optional<MissDiagnosis> why = diagnose(site.counts, run, site.stride_bytes);
@@ -154,6 +139,10 @@ const std::string* source_line_of(const Site& site, const Run& run) {
             site.line - excerpt.first_line < excerpt.lines.size())
             return &excerpt.lines[site.line - excerpt.first_line];
     return nullptr;
+}
+
+std::string part_of(const Run& run) {
+    return run.settings.contains(setting_key::part) ? "Only " + run.setting(setting_key::part) : "";
 }
 
 std::string sampling_of(const Run& run) {
@@ -174,15 +163,18 @@ Table causes_table(const Run& run) {
     }
     const auto total_of = [&](const std::string& event) {
         const Reading* const total = run.reading(event);
-        return total != nullptr ? total->value.value_or(0) : 0;
+        return total != nullptr ? total->value : std::nullopt;
     };
-    if (total_of(sharing_misses) == 0) return table;
+    if (total_of(sharing_misses).value_or(0) == 0) return table;
     table.header.insert(table.header.end() - 1, "sharing");
     table.header.emplace_back("of sharing, false");
     for (std::vector<Cell>& row : table.rows) {
-        const double shared = total_of(row.front().text + ".sharing_misses");
-        row.insert(row.end() - 1, {format_count(shared)});
-        row.push_back({format_count(std::min(shared, total_of(false_sharing_misses)))});
+        // Another core serves them, so none misses the last level.
+        const std::string& level = row.front().text;
+        const std::optional shared = level == "llc" ? 0 : total_of(level + ".sharing_misses");
+        const std::optional falsely = total_of(false_sharing_misses);
+        row.insert(row.end() - 1, {shared ? format_count(*shared) : "-"});
+        row.push_back({shared && falsely ? format_count(std::min(*shared, *falsely)) : "-"});
     }
     return table;
 }

@@ -17,7 +17,8 @@ public:
 
     /// The event that the rows are in order of; empty if the run has no sites.
     [[nodiscard]] const std::string& ranking() const { return ranking_; }
-    [[nodiscard]] double share_of(const Counts& counts) const;
+    [[nodiscard]] double share_of(double count) const { return total_ > 0 ? count / total_ : 0; }
+    [[nodiscard]] double share_of(const Counts& counts) const { return share_of(count_of(counts, ranking_)); }
     /// The value behind each column of counts.
     [[nodiscard]] std::vector<double> values(const Counts& counts) const;
     /// The share, the counts and, as far as the run has them, what the row waits for and its cause; then `more`.
@@ -39,18 +40,6 @@ private:
     bool has_waits_ = false;
 };
 
-/// A function's sites. Adding up all counts is left to the few functions that are shown.
-struct FunctionSites {
-    std::string_view name;
-    std::vector<const Site*> sites;
-    double share = 0;
-
-    [[nodiscard]] Counts counts() const;
-};
-
-/// Heaviest first.
-[[nodiscard]] std::vector<FunctionSites> functions_of(const Run& run, const Columns& columns);
-
 [[nodiscard]] std::string percent(double share);
 /// "app.c:12", or `fallback` without a line.
 [[nodiscard]] std::string short_place(const std::string& file, std::uint32_t line, const std::string& fallback = {});
@@ -64,10 +53,14 @@ struct FunctionSites {
 [[nodiscard]] std::string thread_of(const Site& site);
 /// The objects that a site touches, heaviest first.
 [[nodiscard]] std::string data_of(const Site& site);
+/// The library functions whose counts a site of the user's has, likewise.
+[[nodiscard]] std::string library_of(const Site& site, std::size_t most = 3);
 /// Empty if the run has no causes, or the site has no name.
 [[nodiscard]] std::string advice_of(const Site& site, const Run& run);
 /// Null if it was not saved.
 [[nodiscard]] const std::string* source_line_of(const Site& site, const Run& run);
+/// A line that says which part of the program the run is of; empty for the whole.
+[[nodiscard]] std::string part_of(const Run& run);
 /// The period, the samples and whether they skid; empty if the run was not sampled.
 [[nodiscard]] std::string sampling_of(const Run& run);
 /// The run's totals by level and cause; without rows if it has no causes.

@@ -48,13 +48,13 @@ private:
         } else if constexpr (NamedEnum<T>) {
             write(name_of(value));
         } else if constexpr (std::is_arithmetic_v<T>) {
-            text_ += std::isfinite(static_cast<double>(value)) ? fmt::format(FMT_COMPILE("{}"), value) : "null";
+            write_number(value);
         } else if constexpr (HasFields<T>) {
             static const T initial{};
             open('{');
             for_each_field<T>([&](const auto& each) {
                 if (each.required || !is_default(value.*each.member, initial.*each.member))
-                    write_member(each.key, value.*each.member);
+                    write_field(each.key, value.*each.member);
             });
             close('}');
         } else if constexpr (requires { value.has_value(); }) {
@@ -71,6 +71,28 @@ private:
             }
             close(']');
         }
+    }
+
+    template <class T>
+    void write_number(T value) {
+        if constexpr (std::is_floating_point_v<T>) {
+            if (!std::isfinite(value)) return void(text_ += "null");
+            // Most are whole counts, which are spelt the same and much sooner.
+            constexpr double shortest_with_exponent = 1e15;
+            if (value > 0 && value < shortest_with_exponent &&
+                value == static_cast<T>(static_cast<std::int64_t>(value)))
+                return write_number(static_cast<std::int64_t>(value));
+        }
+        std::array<char, 32> digits;
+        text_.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
+    }
+
+    /// A field's key needs no escapes.
+    template <class T>
+    void write_field(std::string_view key, const T& member) {
+        separate();
+        text_.append("\"").append(key).append("\": ");
+        write(member);
     }
 
     template <class T>

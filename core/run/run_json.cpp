@@ -20,6 +20,28 @@ struct JsonRules<T> {
     }
 };
 
+template <>
+struct JsonRules<CallPaths> {
+    static void check(const CallPaths& paths) {
+        const auto expect_within = [](std::optional<std::uint32_t> index, std::size_t size) {
+            expect_json(!index || *index < size, "numbered within its own lists, callers first");
+        };
+        for (std::size_t index = 0; const CallPath& path : paths.tree) {
+            expect_within(path.caller, index++);
+            expect_within(path.frame, paths.frames.size());
+        }
+        for (const PathRow& row : paths.rows) {
+            expect_within(row.path, paths.tree.size());
+            expect_within(row.object, paths.objects.size());
+            expect_within(row.regions, paths.region_sets.size());
+        }
+        for (const auto& [event, counts] : paths.counts) {
+            expect_json(counts.rows.size() == counts.values.size(), "with as many rows as values for each event");
+            for (const std::uint32_t row : counts.rows) expect_within(row, paths.rows.size());
+        }
+    }
+};
+
 namespace {
 
 /// Sums per socket are saved apart, so that a row with no thread, CPU, rank or time is always a total.

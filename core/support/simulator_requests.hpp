@@ -15,6 +15,8 @@ inline constexpr std::uintptr_t ignore_code_request = request_base + 2;
 inline constexpr std::uintptr_t fetch_code_request = request_base + 3;
 /// Returns the path of the run's folder, for a program whose environment was cleared.
 inline constexpr std::uintptr_t run_folder_request = request_base + 4;
+/// Arguments: start and length of a region's name, whether it begins, and whether it covers the whole process.
+inline constexpr std::uintptr_t region_request = request_base + 5;
 /// The simulator numbers its private requests from here.
 inline constexpr std::uintptr_t first_private_request = request_base + 16;
 

@@ -1,23 +1,24 @@
 #include "attribution.hpp"
 
 #include <countersign/hotspots.hpp>
+#include "objects.hpp"
+#include "run/paths/call_graph.hpp"
+#include "run/paths/path_builder.hpp"
+#include "run/paths/sums.hpp"
 #include "shared_lines.hpp"
+#include "sources.hpp"
+#include "strides.hpp"
 #include "support/installed.hpp"
 #include "support/lists.hpp"
-#include "symbols/dwarf/symbolizer.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <filesystem>
 #include <numeric>
 
 namespace countersign {
 namespace {
 
-constexpr std::size_t most_objects_per_site = 3;
-constexpr double least_share_of_site = 0.05;
 /// A module that weighs less than this share of the run is not worth a caveat.
 constexpr double least_share_for_caveat = 0.01;
 
@@ -42,214 +43,213 @@ std::map<std::string, Counts> cycles_of_events(const Run& run, const std::vector
     return cycles;
 }
 
-/// The most that a row counts of any event but time.
-std::uint64_t most_events(const ProfileRow& row, const Plan& plan) {
-    std::uint64_t most = 0;
-    for (std::size_t i = 0; i < row.counts.size(); ++i)
-        if (!is_time_event(plan.counters.at(i).name)) most = std::max(most, row.counts[i]);
-    return most;
-}
-
-std::vector<ModuleNames> symbolize(const Profile& profile, const Plan& plan) {
-    std::vector<std::uint64_t> events(profile.modules.size());
-    for (const ProfileRow& row : profile.rows) events.at(row.code.module) += most_events(row, plan);
-    std::vector<ModuleNames> modules;
-    load_on_demand<decltype(countersign_symbolize)>("libcountersign_symbols.so", "countersign_symbolize")(
-        profile, events, modules);
-    return modules;
-}
-
-DataObject heap_object(const ProfiledObject& block, const std::vector<ModuleNames>& modules) {
-    const CodeName* caller = nullptr;
-    for (const ModuleAddress& address : block.addresses) {
-        const CodeName& frame = modules[address.module].code.at(call_offset(address));
-        if (caller == nullptr || !frame.is_library) caller = &frame;
-        if (!frame.is_library) break;
+/// Gives a profile's addresses their paths of frames.
+class PathNamer {
+public:
+    PathNamer(const Profile& profile, const std::vector<ModuleNames>& modules, PathBuilder& builder)
+        : modules_{modules}, builder_{builder} {
+        for (const ProfiledCall& call : profile.calls)
+            paths_by_call_.push_back(path_of(call.caller, code_of(call.code)));
     }
-    if (caller == nullptr) return {.name = anonymous_memory, .kind = ObjectKind::heap};
-    const std::string place =
-        caller->line == 0 ? caller->function
-                          : fmt::format("{}:{}", std::filesystem::path{caller->file}.filename().string(), caller->line);
-    return {.name = "heap from " + place, .kind = ObjectKind::heap, .file = caller->file, .line = caller->line};
-}
 
-DataObject object_named(const ProfiledObject& object, const std::vector<ModuleNames>& modules) {
-    if (object.kind == ObjectKind::heap) return heap_object(object, modules);
-    if (object.kind == ObjectKind::stack) return {.name = "stack", .kind = ObjectKind::stack};
-    const ModuleAddress& address = object.addresses.at(0);
-    return modules[address.module].globals.at(address.offset);
-}
+    /// A number for each instruction.
+    std::uint32_t code_of(const ModuleAddress& address) {
+        const std::uint32_t code = codes_({address.module, static_cast<std::uint32_t>(address.offset >> 32U),
+                                           static_cast<std::uint32_t>(address.offset)});
+        if (code == frames_by_code_.size())
+            frames_by_code_.push_back(mapped(frames_at(address, modules_),
+                                             [&](const CallFrame& frame) { return builder_.add_frame(frame); }));
+        return code;
+    }
 
-/// Adds a profile's rows up by site and by object.
+    std::uint32_t path_of(std::optional<std::uint32_t> call, std::uint32_t code) {
+        std::optional<std::uint32_t> path = call ? std::optional{paths_by_call_.at(*call)} : std::nullopt;
+        for (const std::uint32_t frame : frames_by_code_[code]) path = builder_.add_path(path, frame);
+        return path.value();
+    }
+
+private:
+    const std::vector<ModuleNames>& modules_;
+    PathBuilder& builder_;
+    Numbering<3> codes_;
+    std::vector<std::vector<std::uint32_t>> frames_by_code_;
+    std::vector<std::uint32_t> paths_by_call_;
+};
+
+/// Adds a profile's rows up by path and object.
 class Attribution {
 public:
-    Attribution(Run& run, const Plan& plan, const Profile& profile)
-        : run_{run},
-          plan_{plan},
-          counters_{plan.counters.size()},
-          profile_{profile},
-          modules_{symbolize(profile, plan)} {
+    Attribution(Run& run, const Plan& plan, const Profile& profile) : run_{run}, plan_{plan}, profile_{profile} {
+        std::vector<PlannedEvent> events;
         for (const PlannedEvent& event : plan.events)
             if (const Reading* total = run.reading(event.name);
                 (total == nullptr || total->value) && event.name != model_variance)
-                events_.push_back(event);
-        if (events_.empty()) return;
-        for (const auto& [metric, cycles] : cycles_of_events(run, events_)) cycles_[metric] = by_counter(cycles);
-        ranking_ = cycles_.contains(exposed_cycles) ? exposed_cycles
-                   : cycles_.contains(model_cycles) ? model_cycles
-                                                    : events_.front().name;
-        weights_ = cycles_.contains(ranking_) ? cycles_[ranking_] : by_counter({{ranking_, 1}});
+                events.push_back(event);
+        if (events.empty()) return;
+        std::map<std::string, Counts> sums = cycles_of_events(run, events);
+        ranking_ = sums.contains(exposed_cycles) ? exposed_cycles
+                   : sums.contains(model_cycles) ? model_cycles
+                                                 : events.front().name;
+        for (const PlannedEvent& event : events) sums[event.name] = {{event.name, 1}};
+        for (const auto& [name, factors] : sums) {
+            PathCounts& counts = builder_.counts_of(name);
+            for (const PlannedEvent& event : events)
+                for (const Term& term : event.terms)
+                    if (const double factor = term.sign * count_of(factors, event.name); factor != 0)
+                        shares_[term.counter].push_back({&counts, factor, name == ranking_});
+        }
     }
 
     void fill_run() {
-        if (events_.empty()) return;
-        std::vector<ObjectSum*> object_of_index;
-        for (const ProfiledObject& profiled : profile_.objects) {
-            DataObject object = object_named(profiled, modules_);
-            ObjectSum& sum = objects_[{object.kind, object.name, object.file, object.line}];
-            sum.object = std::move(object);
-            object_of_index.push_back(&sum);
+        if (ranking_.empty()) return;
+        weigh_rows();
+        const std::vector<ModuleNames> modules = symbolize();
+        std::vector<double> object_weights(profile_.objects.size());
+        for (auto weight = weights_.begin(); const ProfileRow& row : profile_.rows) {
+            if (row.object) object_weights.at(*row.object) += weight->of_ranking;
+            ++weight;
         }
-        for (const ProfileRow& row : profile_.rows)
-            if (std::ranges::any_of(row.counts, [](std::uint64_t count) { return count > 0; }))
-                add_row(row, row.object ? object_of_index.at(*row.object) : nullptr);
+        const std::vector<DataObject> objects = name_objects(profile_, modules, object_weights);
 
-        run_.shared_lines = shared_lines_of(profile_, plan_, modules_,
-                                            mapped(object_of_index, [](ObjectSum* sum) { return sum->object.name; }));
-        run_.sites.clear();
-        run_.objects.clear();
-        for (auto& [key, sum] : sites_) run_.sites.push_back(finished_site(key, sum));
-        for (auto& [key, sum] : objects_) {
-            if (sum.counts.empty()) continue;
-            sum.object.counts = by_event(sum.counts);
-            run_.objects.push_back(std::move(sum.object));
-        }
+        PathNamer namer{profile_, modules, builder_};
+        add_rows(namer, objects);
+        const std::vector use_paths = mapped(profile_.shared_uses, [&](const ProfiledUse& use) {
+            return namer.path_of(use.call, namer.code_of(use.code));
+        });
+        run_.paths = builder_.finish();
+        const std::vector<PathEnds> ends = ends_of(run_.paths);
+        const auto frame_at = [&](std::uint32_t path) { return run_.paths.tree[path].frame; };
+        set_strides([&](std::uint32_t path) { return frame_at(ends[path].site); });
+        add_up_paths(run_, ranking_);
+        run_.shared_lines = shared_lines_of(profile_, plan_,
+                                            mapped(use_paths,
+                                                   [&](std::uint32_t path) -> const CallFrame* {
+                                                       return &run_.paths.frames[frame_at(ends[path].own)];
+                                                   }),
+                                            objects);
+        run_.changed_sources = changed_sources(profile_, modules);
         const auto latency = [&](const std::string& level) { return count_of(plan_.timing, "latency." + level); };
         if (!plan_.timing.empty())
             run_.miss_cycles = {{"l1d", latency("l2")},
                                 {"l2", latency("llc") - latency("l2")},
                                 {"llc", latency("memory") - latency("llc")}};
-        sort_hotspots(run_, ranking_);
-        add_module_caveats();
+        add_caveats(modules);
     }
 
 private:
-    using SiteKey = std::tuple<std::string_view, std::string_view, std::uint32_t, std::string_view, std::string_view,
-                               std::optional<std::uint32_t>>;
-    /// The instructions of a site that take the same steps through the same object.
-    struct Walk {
-        double weight = 0;
-        std::map<std::uint64_t, std::uint64_t> misses_by_instruction;
+    /// What one count of a counter adds to an event or a metric of time.
+    struct Share {
+        PathCounts* counts;
+        double factor;
+        bool is_ranking;
     };
-    struct SiteSum {
-        std::vector<double> counts;
-        std::map<std::string_view, double> weight_by_object;
-        /// By stride and object.
-        std::map<std::pair<std::int64_t, std::string_view>, Walk> walks;
+    struct RowWeight {
+        double of_ranking = 0;
+        /// The most that it counts of any event but time.
+        std::uint64_t events = 0;
     };
-    struct ObjectSum {
-        DataObject object;
-        std::vector<double> counts;
+    /// Where a row of the profile went.
+    struct NamedRow {
+        std::size_t row;
+        std::uint32_t code;
+        PathRow named;
     };
 
-    [[nodiscard]] std::vector<double> by_counter(const Counts& by_event) const {
-        std::vector<double> weights(counters_);
-        for (const PlannedEvent& event : events_)
-            for (const Term& term : event.terms) weights[term.counter] += term.sign * count_of(by_event, event.name);
-        return weights;
-    }
-
-    void add_row(const ProfileRow& row, ObjectSum* object) {
-        const ModuleNames& module = modules_[row.code.module];
-        const CodeName& code = module.code.at(row.code.offset);
-        SiteSum& site = sites_[{code.function, code.file, code.line, code.inlined_into, module.short_name, row.thread}];
-        const auto add_to = [&](std::vector<double>& counts) {
-            counts.resize(counters_);
-            for (std::size_t i = 0; i < counters_; ++i) counts[i] += static_cast<double>(row.counts.at(i));
-        };
-        add_to(site.counts);
-        const double weight = std::inner_product(weights_.begin(), weights_.end(), row.counts.begin(), 0.0);
-        const bool walks_object = row.stride_bytes != 0 && object != nullptr;
-        Walk& walk = site.walks[{row.stride_bytes, walks_object ? object->object.name : std::string_view{}}];
-        // A site that no sample of time fell on still has a step.
-        walk.weight += weight + static_cast<double>(most_events(row, plan_)) / 1024;
-        if (row.stride_bytes != 0) walk.misses_by_instruction[row.code.offset] += most_events(row, plan_);
-        weight_by_module_[row.code.module] += weight;
-        if (object == nullptr) return;
-        add_to(object->counts);
-        site.weight_by_object[object->object.name] += weight;
-    }
-
-    [[nodiscard]] Counts by_event(const std::vector<double>& by_counter) const {
-        Counts counts;
-        for (const PlannedEvent& event : events_) {
-            double& count = counts[event.name];
-            for (const Term& term : event.terms) count += term.sign * by_counter[term.counter];
+    void weigh_rows() {
+        std::vector<double> factors(shares_.size());
+        std::vector<std::uint64_t> masks;
+        for (std::size_t counter = 0; counter < shares_.size(); ++counter) {
+            for (const Share& share : shares_[counter]) factors[counter] += share.is_ranking ? share.factor : 0;
+            masks.push_back(is_time_event(plan_.counters[counter].name) ? 0 : ~std::uint64_t{0});
         }
-        for (const auto& [metric, cycles] : cycles_)
-            counts[metric] = rounded(std::inner_product(cycles.begin(), cycles.end(), by_counter.begin(), 0.0));
-        return counts;
+        weights_ = mapped(profile_.rows, [&](const ProfileRow& row) {
+            if (row.counts.size() != factors.size()) throw Error{"the backend's profile does not match its plan"};
+            RowWeight weight;
+            for (std::size_t counter = 0; counter < factors.size(); ++counter) {
+                if (row.counts[counter] == 0) continue;
+                weight.of_ranking += factors[counter] * static_cast<double>(row.counts[counter]);
+                weight.events = std::max(weight.events, row.counts[counter] & masks[counter]);
+            }
+            return weight;
+        });
     }
 
-    /// Keeps the noise of floating point out of the saved run.
-    static double rounded(double cycles) { return std::max(0.0, std::round(cycles * 100) / 100); }
-
-    /// In an unrolled loop several instructions miss in turn, and each steps that many times as far as the source.
-    /// Where they are enough to cover every line, the walk is a stream.
-    static std::int64_t stride_of(const SiteSum& site) {
-        const auto& [key, walk] =
-            *std::ranges::max_element(site.walks, {}, [](const auto& of) { return of.second.weight; });
-        constexpr std::int64_t line_bytes = 64;
-        constexpr std::int64_t longest_unrolled_step = 1024;
-        const std::int64_t stride = key.first;
-        std::uint64_t most = 0;
-        for (const auto& [instruction, misses] : walk.misses_by_instruction) most = std::max(most, misses);
-        const std::int64_t copies =
-            std::ranges::count_if(walk.misses_by_instruction, [&](const auto& of) { return 2 * of.second > most; });
-        const bool is_stream = std::abs(stride) <= std::min(copies * line_bytes, longest_unrolled_step);
-        return is_stream ? std::clamp(stride, -line_bytes, line_bytes) : stride;
+    [[nodiscard]] std::vector<ModuleNames> symbolize() const {
+        std::vector<std::uint64_t> events(profile_.modules.size());
+        for (std::size_t i = 0; i < weights_.size(); ++i) events.at(profile_.rows[i].code.module) += weights_[i].events;
+        std::vector<ModuleNames> modules;
+        load_on_demand<decltype(countersign_symbolize)>("libcountersign_symbols.so", "countersign_symbolize")(
+            profile_, events, modules);
+        return modules;
     }
 
-    [[nodiscard]] Site finished_site(const SiteKey& key, const SiteSum& sum) const {
-        const auto& [function, file, line, inlined_into, module, thread] = key;
-        Site site{std::string{function},     std::string{file},   line,
-                  std::string{inlined_into}, std::string{module}, by_event(sum.counts)};
-        const auto weight_of = [](const auto& entry) { return entry.second; };
-        site.stride_bytes = stride_of(sum);
-        site.thread = thread;
-        std::vector<std::pair<std::string_view, double>> objects{sum.weight_by_object.begin(),
-                                                                 sum.weight_by_object.end()};
-        std::ranges::stable_sort(objects, std::greater{}, weight_of);
-        objects.resize(std::min(objects.size(), most_objects_per_site));
-        const double whole = std::inner_product(weights_.begin(), weights_.end(), sum.counts.begin(), 0.0);
-        for (const auto& [name, weight] : objects)
-            if (weight >= least_share_of_site * whole) site.data.emplace(name, rounded(weight));
-        return site;
+    void add_rows(PathNamer& namer, const std::vector<DataObject>& objects) {
+        const std::vector indexes = mapped(objects, [&](const DataObject& of) { return builder_.add_object(of); });
+        const std::vector regions =
+            mapped(profile_.region_sets, [&](const auto& of) { return builder_.add_regions(of); });
+        for (std::size_t i = 0; i < profile_.rows.size(); ++i) {
+            const ProfileRow& row = profile_.rows[i];
+            if (std::ranges::none_of(row.counts, std::identity{})) continue;
+            const std::uint32_t code = namer.code_of(row.code);
+            const PathRow named{namer.path_of(row.call, code),
+                                row.object ? std::optional{indexes[*row.object]} : std::nullopt,
+                                row.regions ? regions.at(*row.regions) : std::nullopt, row.thread};
+            named_rows_.push_back({i, code, named});
+            const std::uint32_t index = builder_.add_row(named);
+            for (std::size_t counter = 0; counter < row.counts.size(); ++counter) {
+                if (row.counts[counter] == 0) continue;
+                for (const Share& share : shares_[counter]) {
+                    share.counts->rows.push_back(index);
+                    share.counts->values.push_back(share.factor * static_cast<double>(row.counts[counter]));
+                }
+            }
+        }
     }
 
-    void add_module_caveats() {
-        double total = 0;
-        for (const auto& [module, weight] : weight_by_module_) total += weight;
-        for (const auto& [module, weight] : weight_by_module_)
-            if (!modules_[module].problem.empty() && weight >= least_share_for_caveat * total)
-                run_.add_caveat(modules_[module].short_name + ' ' + modules_[module].problem);
+    template <class SiteOf>
+    void set_strides(const SiteOf& site_of_path) {
+        SiteStrides strides;
+        for (const auto& [row, code, named] : named_rows_)
+            strides.add(site_of_path(named.path), code, profile_.rows[row].stride_bytes, named.object,
+                        weights_[row].of_ranking, weights_[row].events);
+        for (const auto& [frame, stride_bytes] : strides.strides())
+            run_.paths.frames[frame].stride_bytes = stride_bytes;
+    }
+
+    void add_caveats(const std::vector<ModuleNames>& modules) {
+        std::vector<bool> is_cut;
+        for (const ProfiledCall& call : profile_.calls)
+            is_cut.push_back(profile_.modules[call.code.module].path == module_name::omitted_calls ||
+                             (call.caller && is_cut[*call.caller]));
+        std::vector<double> by_module(modules.size());
+        double cut = 0;
+        for (auto weight = weights_.begin(); const ProfileRow& row : profile_.rows) {
+            if (row.call && is_cut[*row.call]) cut += weight->of_ranking;
+            by_module[row.code.module] += (weight++)->of_ranking;
+        }
+        const double total = std::reduce(by_module.begin(), by_module.end());
+        const auto is_notable = [&](double weight) { return weight > 0 && weight >= least_share_for_caveat * total; };
+        for (std::size_t i = 0; i < modules.size(); ++i)
+            if (!modules[i].problem.empty() && is_notable(by_module[i]))
+                run_.add_caveat(modules[i].short_name + ' ' + modules[i].problem);
+        if (is_notable(cut))
+            run_.add_caveat(
+                fmt::format("{:.0f}% of {} is on call paths that are known only in part, shown with {}; "
+                            "inclusive costs may be that much too low",
+                            100 * cut / total, ranking_, module_name::omitted_calls));
     }
 
     Run& run_;
     const Plan& plan_;
-    std::size_t counters_;
     const Profile& profile_;
-    std::vector<ModuleNames> modules_;
-    /// Those whose total is available.
-    std::vector<PlannedEvent> events_;
-    /// What one count of each counter adds to each metric of time.
-    std::map<std::string, std::vector<double>> cycles_;
+    PathBuilder builder_;
+    /// Empty if no event has a total.
     std::string ranking_;
-    /// What one count of each counter weighs in the ranking.
-    std::vector<double> weights_;
-    std::map<SiteKey, SiteSum> sites_;
-    std::map<std::tuple<ObjectKind, std::string, std::string, std::uint32_t>, ObjectSum> objects_;
-    std::map<std::uint32_t, double> weight_by_module_;
+    /// By counter.
+    std::vector<std::vector<Share>> shares_{plan_.counters.size()};
+    /// By row.
+    std::vector<RowWeight> weights_;
+    std::vector<NamedRow> named_rows_;
 };
 
 }  // namespace

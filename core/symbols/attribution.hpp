@@ -3,14 +3,11 @@
 #include <countersign/run.hpp>
 
 // From addresses to names. A backend counts by file and offset. Once the program has ended, dwarf/ reads each file's
-// symbols and line tables, in a library that is loaded only then, and the counts are added up by line and by object.
+// symbols and line tables, in a library that is loaded only then, and the counts are added up by call path.
 
 namespace countersign {
 
-/// Names the addresses in `profile` from the files that it lists, and sets the sites and objects of `run`.
+/// Names the addresses in `profile` from the files that it lists, and sets the paths, sites and objects of `run`.
 void add_profile(Run& run, const Plan& plan, const Profile& profile);
-
-/// The lines around the first of `sites`, which are heaviest first. Files that cannot be read are left out.
-[[nodiscard]] std::vector<SourceExcerpt> read_excerpts(const std::vector<Site>& sites);
 
 }  // namespace countersign

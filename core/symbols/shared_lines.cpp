@@ -70,13 +70,13 @@ struct LineSum {
 }  // namespace
 
 std::vector<SharedLine> shared_lines_of(const Profile& profile, const Plan& plan,
-                                        const std::vector<ModuleNames>& modules,
-                                        const std::vector<std::string>& object_names) {
+                                        const std::vector<const CallFrame*>& frames,
+                                        const std::vector<DataObject>& objects) {
     const std::map<ModuleAddress, double> costs = cycles_of_a_wait(profile, plan);
     std::map<std::pair<std::uint64_t, std::string>, LineSum> sums;
-    for (const ProfiledUse& use : profile.shared_uses) {
-        const CodeName& code = modules[use.code.module].code.at(use.code.offset);
-        const std::string object = use.object ? object_names.at(*use.object) : "";
+    for (auto frame = frames.begin(); const ProfiledUse& use : profile.shared_uses) {
+        const CallFrame& code = **frame++;
+        const std::string object = use.object ? objects.at(*use.object).name : "";
         LineSum& sum = sums[{use.line, use.line != 0 ? "" : object}];
         sum.add({use.thread, code.function, code.file, code.line, object, use.offset, use.bytes, use.reads, use.writes,
                  use.misses});

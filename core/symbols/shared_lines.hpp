@@ -1,13 +1,14 @@
 #pragma once
 
 #include <countersign/plan.hpp>
-#include "symbols/dwarf/symbolizer.hpp"
+#include <countersign/site.hpp>
 
 namespace countersign {
 
-/// The heaviest of the lines that `profile` saw threads share. `object_names` has one for each of its objects.
+/// The heaviest of the lines that `profile` saw threads share. `frames` has the line of each of its uses,
+/// and `objects` a name for each of its objects.
 [[nodiscard]] std::vector<SharedLine> shared_lines_of(const Profile& profile, const Plan& plan,
-                                                      const std::vector<ModuleNames>& modules,
-                                                      const std::vector<std::string>& object_names);
+                                                      const std::vector<const CallFrame*>& frames,
+                                                      const std::vector<DataObject>& objects);
 
 }  // namespace countersign

@@ -1,4 +1,8 @@
-#include "attribution.hpp"
+#include "sources.hpp"
+
+#include <countersign/hotspots.hpp>
+#include <countersign/paths.hpp>
+#include "support/text.hpp"
 #include "support/utf8.hpp"
 
 #include <algorithm>
@@ -29,8 +33,8 @@ std::string shortened(std::string_view line) {
     return kept;
 }
 
-void add_excerpts(const std::string& file, const std::set<std::uint32_t>& wanted,
-                  std::vector<SourceExcerpt>& excerpts) {
+void read_excerpts(const std::string& file, const std::set<std::uint32_t>& wanted,
+                   std::vector<SourceExcerpt>& excerpts) {
     if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return;
     std::ifstream stream{file};
     std::string text;
@@ -45,20 +49,50 @@ void add_excerpts(const std::string& file, const std::set<std::uint32_t>& wanted
 
 }  // namespace
 
-std::vector<SourceExcerpt> read_excerpts(const std::vector<Site>& sites) {
+std::vector<std::string> changed_sources(const Profile& profile, const std::vector<ModuleNames>& modules) {
+    std::set<std::string> changed;
+    for (std::size_t i = 0; i < modules.size(); ++i) {
+        std::set<std::string_view> files;
+        for (const auto& [offset, frames] : modules[i].code)
+            for (const CodeFrame& frame : frames)
+                if (!frame.is_library && frame.file.starts_with('/')) files.insert(frame.file);
+        const ProfiledModule& module = profile.modules[i];
+        // A file that is missing has the earliest time of all.
+        std::error_code missing;
+        const auto built =
+            std::filesystem::last_write_time(module.readable_at.empty() ? module.path : module.readable_at, missing);
+        for (const std::string_view file : files)
+            if (std::filesystem::last_write_time(file, missing) > built) changed.emplace(file);
+    }
+    return {changed.begin(), changed.end()};
+}
+
+void add_excerpts(Run& run) {
+    const std::vector<std::string> events = recorded_events(run);
+    if (events.empty()) return;
     std::map<std::string, std::set<std::uint32_t>> wanted;
-    std::size_t taken = 0;
-    for (const Site& site : sites) {
+    for (const Site& site : own_sites(run, events.front(), most_excerpted_sites)) {
         // A relative path belongs to another machine's build, and here could name an unrelated file.
         if (site.line == 0 || !site.file.starts_with('/')) continue;
         for (std::uint32_t line = std::max(site.line, context_lines + 1) - context_lines;
              line <= site.line + context_lines; ++line)
             wanted[site.file].insert(line);
-        if (++taken == most_excerpted_sites) break;
     }
-    std::vector<SourceExcerpt> excerpts;
-    for (const auto& [file, lines] : wanted) add_excerpts(file, lines, excerpts);
-    return excerpts;
+    std::vector<std::string> changed;
+    for (const auto& [file, lines] : wanted) {
+        if (std::ranges::binary_search(run.changed_sources, file))
+            changed.push_back(file.substr(file.rfind('/') + 1));
+        else
+            read_excerpts(file, lines, run.sources);
+    }
+    if (changed.empty()) return;
+    constexpr std::size_t most_named = 5;
+    if (changed.size() > most_named) {
+        changed.resize(most_named);
+        changed.emplace_back("others");
+    }
+    run.add_caveat("source that has changed since the build is not quoted, and its line numbers may have moved: " +
+                   joined(changed, ", ") + "; build again");
 }
 
 }  // namespace countersign

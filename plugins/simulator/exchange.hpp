@@ -2,6 +2,7 @@
 
 // What the plugin and its Valgrind tool agree on. They are always built and installed together.
 
+#include <countersign/module_names.hpp>
 #include "model/trace.hpp"
 #include "support/simulator_requests.hpp"
 
@@ -12,6 +13,8 @@ inline constexpr U32 max_threads = 4096;
 /// Files in the run's private folder.
 inline constexpr const char* exchange_file = "exchange";
 inline constexpr const char* profile_file_prefix = "profile.";
+inline constexpr const char* kept_file_prefix = "file.";        ///< and the hash of its FileIdentity
+inline constexpr const char* counted_regions_file = "counted";  ///< of CountedRegions
 
 using CounterMask = U64;
 constexpr CounterMask bit_of(Counter counter) { return CounterMask{1} << counter; }
@@ -31,10 +34,39 @@ constexpr CounterMask available_counters(const ModelConfig& model) {
 }
 
 using Text = std::array<char, 256>;
+inline constexpr std::size_t longest_region_name = 1023;
+
+/// Some calls of a region that Callgrind's client requests mark.
+struct CountedRegion {
+    std::array<char, longest_region_name + 1> name;
+    U64 calls;
+    Counts counts;
+};
+
+/// Tells one version of a file from another.
+struct FileIdentity {
+    U64 inode;
+    U64 bytes;
+    U64 modified_s;
+    U64 modified_ns;
+
+    bool operator==(const FileIdentity&) const = default;
+    [[nodiscard]] constexpr U64 hash() const {
+        return mixed(mixed(mixed(mixed(0, inode), bytes), modified_s), modified_ns);
+    }
+};
 
 /// One file that every process of the run maps and adds to as it goes, so that nothing is counted twice, and no kill,
 /// `exec`, `chdir` or closed descriptor loses what was counted.
 struct Exchange {
+    static constexpr std::size_t most_allocators = 16;
+    struct NamedAllocator {
+        Text name;
+        Text mangled;  ///< as part of a C++ or Rust symbol
+        U8 size_argument;
+        bool was_called;  ///< written by the tool
+    };
+
     // Written by the plugin.
     ModelConfig model;
     CounterMask attributed;  ///< counters to keep for each instruction and data object
@@ -44,12 +76,18 @@ struct Exchange {
     int profile_store;        ///< the id of a ProfileStore in System V shared memory, or -1
     long profile_store_time;  ///< of its last change, to know it by
     U64 profile_store_chunks;
+    U64 mount_namespace;  ///< countersign's
+    U64 allocator_count;
+    std::array<NamedAllocator, most_allocators> allocators;
 
     // Written by the tool.
     alignas(64) Counts totals;
+    U64 row_lookups;
+    U64 pooled_lookups;  ///< those of them whose paths were sampled
     U64 programs_started;
     U64 profiles;                    ///< begun, numbered from 0
     bool has_profile_outside_store;  ///< in part or whole
+    bool has_lost_regions;
     U64 forks;
     U64 threads_started;  ///< besides each process's first
     bool has_spun;        ///< a thread has, and its waiting was left out
@@ -76,23 +114,32 @@ inline constexpr unsigned place_offset_bits = entry::address.bits;
 constexpr Place place_in(U64 module, U64 offset) { return module << place_offset_bits | offset; }
 
 /// A process's profile is a series of 64-bit words: each record is one of these, the number of words that follow, and
-/// those words. Modules, objects and sites are numbered in the order they appear.
+/// those words. Modules, objects and sites are numbered from 0 in the order they appear, and paths and sets of regions
+/// from 1. A row's path may come after it.
 enum class ProfileRecord : U8 {
-    module,  ///< its path, padded with zeros
+    module,  ///< a FileIdentity, the process's id, and its path padded with zeros
     global,  ///< a Place inside it
-    heap,    ///< the Places that its allocation returns to
+    heap,    ///< the numbers of the sites of its allocation's calls, innermost first
     stack,
-    site,  ///< a Place, and a StrideVote
-    /// The site's number, the object's number plus one or else 0, the thread's number or else 0, each attributed
-    /// counter, and a spare word.
-    row,
-    shared_row,  ///< the same first two, and a SharedRow
-    end          ///< of a file
+    site,         ///< a Place, and a StrideVote
+    path,         ///< the number of a shorter one or else 0, and that of one more call's site
+    region_set,   ///< the number of a smaller one or else 0, and the process's own number for one more region
+    region_name,  ///< that last number, and a name padded with zeros
+    row,          ///< a RowHead, each attributed counter, and a spare word
+    shared_row,   ///< a RowHead, and a SharedRow
+    end           ///< of a file
+};
+
+struct RowHead {
+    U32 site;
+    U32 object_plus_one;
+    U32 path;
+    U32 regions;
+    U64 thread;  ///< or 0
 };
 
 /// What one thread's instruction did to a line that threads fought over, or to any others that they shared.
 struct SharedRow {
-    U64 thread;
     U64 line;          ///< its address, or 0 for those others
     U64 object_start;  ///< or 0 if that is not known
     U64 bytes;         ///< a bit for each 64th of the line

@@ -10,8 +10,6 @@
 namespace countersign::sim {
 namespace {
 
-std::string text_of(const Text& text) { return {text.begin(), std::find(text.begin(), text.end(), '\0')}; }
-
 std::string counted(U64 count, const std::string& one, const std::string& many) {
     return std::to_string(count) + ' ' + (count == 1 ? one : many);
 }
@@ -30,6 +28,18 @@ void add_caveats(const Exchange& seen, std::vector<std::string>& caveats) {
         caveats.push_back(counted(seen.unsimulated, "program", "programs") +
                           " ran outside the simulator, uncounted (setuid, 32-bit, or started as another user): " +
                           text_of(seen.unsimulated_program));
+    if (seen.pooled_lookups != 0)
+        caveats.push_back("the program has too many call paths to keep, so those of " +
+                          std::to_string(100 * (seen.pooled_lookups - 1) / std::max<U64>(seen.row_lookups, 1) + 1) +
+                          "% of its counts are sampled; sites, objects, regions and totals are exact");
+    if (seen.has_lost_regions)
+        caveats.emplace_back(
+            "some of the regions that Callgrind's requests mark could not be saved; set TMPDIR to a "
+            "folder with room, and do not let the program change its user");
+    for (const Exchange::NamedAllocator& allocator : seen.allocators)
+        if (allocator.size_argument != 0 && !allocator.was_called)
+            caveats.push_back("the allocator '" + text_of(allocator.name) +
+                              "' was never called; check its name, and that it has a symbol and is not inlined");
     std::vector<std::string> refused;
     for (std::size_t number = 0; number < seen.refused_calls.size(); ++number)
         if (seen.refused_calls[number])

@@ -5,6 +5,9 @@
 
 namespace countersign::sim {
 
+/// The program could have overwritten its end mark.
+inline std::string text_of(std::span<const char> text) { return {text.begin(), std::ranges::find(text, '\0')}; }
+
 struct EndedRun {
     const Exchange& exchange;
     const std::string& program;

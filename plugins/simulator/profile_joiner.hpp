@@ -1,12 +1,14 @@
 #pragma once
 
 #include "events.hpp"
+#include "module_files.hpp"
+#include "support/numbering.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <map>
-#include <unordered_map>
+#include <ranges>
 
 namespace countersign::sim {
 
@@ -14,27 +16,37 @@ namespace countersign::sim {
 /// memory than one.
 class ProfileJoiner {
 public:
-    ProfileJoiner(const Exchange& exchange, const std::vector<CounterMask>& counters)
-        : attributed_{exchange.attributed}, line_bytes_{exchange.model.l1d.line_bytes}, counters_{counters} {}
+    ProfileJoiner(const Exchange& exchange, const std::vector<CounterMask>& counters, const ModuleFiles& files)
+        : line_bytes_{exchange.model.l1d.line_bytes}, counters_{counters}, files_{files} {
+        for (CounterMask rest = exchange.attributed; rest != 0; rest &= rest - 1) {
+            std::vector<std::size_t>& users = counters_by_cell_.emplace_back();
+            for (std::size_t i = 0; i < counters.size(); ++i)
+                if ((counters[i] & rest & -rest) != 0) users.push_back(i);
+        }
+    }
 
     /// Adds one process's profile. The program could write to it, so a number that names nothing throws.
     void add(std::span<const U64> words) {
         own_ = {};
-        while (words.size() >= 2 && words[1] <= words.size() - 2) {
+        // A region's name may follow its sets, and a path its rows.
+        std::vector<std::span<const U64>> region_sets;
+        std::vector<std::span<const U64>> rows;
+        std::vector<std::span<const U64>> shared_rows;
+        for (; words.size() >= 2 && words[1] <= words.size() - 2; words = words.subspan(2 + words[1])) {
             const auto kind = static_cast<ProfileRecord>(words[0]);
             const std::span record = words.subspan(2, words[1]);
-            words = words.subspan(2 + record.size());
-            if (kind == ProfileRecord::module)
-                add_module(record);
-            else if (kind == ProfileRecord::site && record.size_bytes() == sizeof(Site))
-                std::memcpy(&own_.sites.emplace_back(), record.data(), sizeof(Site));
-            else if (kind == ProfileRecord::row)
-                add_row(record);
-            else if (kind == ProfileRecord::shared_row && record.size_bytes() == 2 * sizeof(U64) + sizeof(SharedRow))
-                add_shared_row(record);
-            else if (kind < ProfileRecord::site)
-                own_.objects.push_back({kind, record, std::nullopt});
+            if (kind == ProfileRecord::row)
+                rows.push_back(record);
+            else if (kind == ProfileRecord::shared_row)
+                shared_rows.push_back(record);
+            else if (kind == ProfileRecord::region_set)
+                region_sets.push_back(record);
+            else
+                declare(kind, record);
         }
+        for (const std::span record : region_sets) add_region_set(record);
+        for (const std::span record : rows) add_row(record);
+        for (const std::span record : shared_rows) add_shared_row(record);
     }
 
     /// Rows have only the samples of time, so those are scaled to the run's totals.
@@ -56,67 +68,146 @@ public:
 
 private:
     struct Site {
-        Place code;
-        StrideVote strides;
+        U32 number;
+        std::int64_t stride_bytes;
     };
     /// It joins the profile with its first row that has a count.
     struct Object {
         ProfileRecord kind;
-        std::span<const U64> places;
+        std::span<const U64> words;
         std::optional<U32> number;
     };
-    struct RowKey {
-        Place code;
-        U64 object_plus_one;
-        U64 thread;
-        bool operator==(const RowKey&) const = default;
+    struct Path {
+        U32 caller;
+        U32 site;
+        std::optional<U32> call;
     };
-    struct RowHash {
-        std::size_t operator()(RowKey key) const noexcept {
-            return key.code + (key.object_plus_one + (key.thread << 24)) * 0x9e3779b97f4a7c15U;
+    struct RegionSet {
+        std::vector<std::string> names;
+        std::optional<U32> number;
+    };
+
+    static Error overwritten() { return Error{"the program has overwritten the simulator's profile"}; }
+
+    /// Takes it off the front.
+    template <class T>
+    static T take_from(std::span<const U64>& words) {
+        if (words.size_bytes() < sizeof(T)) throw overwritten();
+        T value;
+        std::memcpy(&value, words.data(), sizeof value);
+        words = words.subspan(sizeof value / sizeof(U64));
+        return value;
+    }
+
+    static std::string text_in(std::span<const U64> words) {
+        const auto* const text = reinterpret_cast<const char*>(words.data());
+        return {text, ::strnlen(text, words.size_bytes())};
+    }
+
+    template <class Key, class Item>
+    static U32 number_among(std::map<Key, U32>& numbers, const Key& key, std::vector<Item>& items, const Item& item) {
+        const auto [known, added] = numbers.try_emplace(key, static_cast<U32>(items.size()));
+        if (added) items.push_back(item);
+        return known->second;
+    }
+
+    void declare(ProfileRecord kind, std::span<const U64> words) {
+        switch (kind) {
+            case ProfileRecord::module:
+                return add_module(words);
+            case ProfileRecord::global:
+            case ProfileRecord::heap:
+            case ProfileRecord::stack:
+                return own_.objects.push_back({kind, words, std::nullopt});
+            case ProfileRecord::site:
+                return add_site(words);
+            case ProfileRecord::path:
+                return add_path(words);
+            case ProfileRecord::region_name: {
+                const auto region = take_from<U64>(words);
+                own_.region_names[region] = text_in(words);
+                return;
+            }
+            default:
+                return;
         }
-    };
+    }
 
     [[nodiscard]] ModuleAddress address_of(Place place) const {
         return {own_.modules.at(place >> place_offset_bits), place & (place_in(1, 0) - 1)};
     }
 
     void add_module(std::span<const U64> words) {
-        const auto* const text = reinterpret_cast<const char*>(words.data());
-        const auto [known, added] =
-            modules_.try_emplace({text, ::strnlen(text, words.size_bytes())}, static_cast<U32>(modules_.size()));
-        if (added) profile_.modules.push_back(known->first);
-        own_.modules.push_back(known->second);
+        const auto identity = take_from<FileIdentity>(words);
+        const auto process = take_from<U64>(words);
+        const ProfiledModule module = files_.find(text_in(words), identity, process);
+        own_.modules.push_back(number_among(modules_, module, profile_.modules, module));
     }
 
-    U32 number_of(Object& own) {
-        if (own.number) return *own.number;
+    void add_site(std::span<const U64> words) {
+        const ModuleAddress code = address_of(take_from<Place>(words));
+        const U32 number =
+            site_numbers_({code.module, static_cast<U32>(code.offset >> 32), static_cast<U32>(code.offset)});
+        if (number == sites_.size()) sites_.push_back(code);
+        own_.sites.push_back({number, static_cast<std::int64_t>(take_from<StrideVote>(words).winner())});
+    }
+
+    void add_path(std::span<const U64> words) {
+        const auto caller = take_from<U64>(words);
+        if (caller >= own_.paths.size()) throw overwritten();
+        own_.paths.push_back({static_cast<U32>(caller), own_.sites.at(take_from<U64>(words)).number});
+    }
+
+    /// A path joins the profile with its first row. One of a process that still runs may be too new to be known.
+    std::optional<U32> call_of(U32 number) {
+        if (number == 0 || number >= own_.paths.size()) return std::nullopt;
+        std::vector<Path*> unknown;
+        for (U32 path = number; path != 0 && !own_.paths[path].call; path = own_.paths[path].caller)
+            unknown.push_back(&own_.paths[path]);
+        for (Path* path : std::views::reverse(unknown)) {
+            const std::optional<U32> caller = own_.paths[path->caller].call;
+            path->call = calls_({key_word(caller), path->site});
+            if (path->call == profile_.calls.size()) profile_.calls.push_back({caller, sites_[path->site]});
+        }
+        return own_.paths[number].call;
+    }
+
+    void add_region_set(std::span<const U64> words) {
+        RegionSet set = own_.region_sets.at(take_from<U64>(words));
+        if (const auto name = own_.region_names.find(take_from<U64>(words)); name != own_.region_names.end()) {
+            set.names.push_back(name->second);
+            set.number = number_among(region_sets_, set.names, profile_.region_sets, set.names);
+        }
+        own_.region_sets.push_back(std::move(set));
+    }
+
+    std::optional<U32> object_of(const RowHead& head) {
+        if (head.object_plus_one == 0) return std::nullopt;
+        Object& own = own_.objects.at(head.object_plus_one - 1);
+        if (own.number) return own.number;
         ProfiledObject object{.kind = own.kind == ProfileRecord::global ? ObjectKind::global
                                       : own.kind == ProfileRecord::heap ? ObjectKind::heap
                                                                         : ObjectKind::stack};
-        for (const Place place : own.places) object.addresses.push_back(address_of(place));
-        const auto [known, added] =
-            objects_.try_emplace({object.kind, object.addresses}, static_cast<U32>(objects_.size()));
-        if (added) profile_.objects.push_back(std::move(object));
-        return own.number.emplace(known->second);
-    }
-
-    std::optional<U32> object_of(std::span<const U64> row) {
-        return row[1] != 0 ? std::optional{number_of(own_.objects.at(row[1] - 1))} : std::nullopt;
+        for (const U64 word : own.words)
+            object.addresses.push_back(object.kind == ObjectKind::heap ? sites_[own_.sites.at(word).number]
+                                                                       : address_of(word));
+        return own.number = number_among(objects_, {object.kind, object.addresses}, profile_.objects, object);
     }
 
     void add_shared_row(std::span<const U64> words) {
-        SharedRow row{};
-        std::memcpy(&row, &words[2], sizeof row);
-        ProfiledUse use{.code = address_of(own_.sites.at(words[0]).code),
-                        .object = object_of(words),
-                        .thread = static_cast<U32>(row.thread - 1),
+        const auto head = take_from<RowHead>(words);
+        const auto row = take_from<SharedRow>(words);
+        ProfiledUse use{.code = sites_[own_.sites.at(head.site).number],
+                        .call = call_of(head.path),
+                        .object = object_of(head),
+                        .thread = static_cast<U32>(head.thread - 1),
                         .line = row.line};
-        for (U32 byte = 0; row.line != 0 && byte < line_bytes_; ++byte)
+        const auto [known, added] =
+            uses_.try_emplace({use.code, use.call, use.object, use.thread, use.line}, uses_.size());
+        for (U32 byte = 0; added && row.line != 0 && byte < line_bytes_; ++byte)
             if ((row.bytes >> byte / std::max(line_bytes_ / 64, 1U) & 1) != 0) use.bytes.push_back(byte);
         if (!use.bytes.empty() && row.object_start != 0)
             use.offset = std::max(row.line + use.bytes.front(), row.object_start) - row.object_start;
-        const auto [known, added] = uses_.try_emplace({use.code, use.object, use.thread, use.line}, uses_.size());
         ProfiledUse& sum = added ? profile_.shared_uses.emplace_back(use) : profile_.shared_uses[known->second];
         sum.reads += row.reads;
         sum.writes += row.writes;
@@ -126,39 +217,48 @@ private:
     }
 
     void add_row(std::span<const U64> words) {
-        if (words.size() != 4 + static_cast<std::size_t>(std::popcount(attributed_))) return;
-        Counts counts{};
-        const U64* cell = &words[3];
-        for (CounterMask rest = attributed_; rest != 0; rest &= rest - 1)
-            counts[static_cast<unsigned>(std::countr_zero(rest))] = *cell++;
-        if (std::all_of(&words[3], cell, [](U64 count) { return count == 0; })) return;
+        const auto head = take_from<RowHead>(words);
+        const std::span cells = words.first(std::min(words.size(), counters_by_cell_.size()));
+        if (std::ranges::none_of(cells, std::identity{})) return;
 
-        const Site& site = own_.sites.at(words[0]);
-        const ModuleAddress code = address_of(site.code);
-        const std::optional<U32> object = object_of(words);
-        const RowKey key{place_in(code.module, code.offset), object ? *object + 1 : 0, words[2]};
-        const auto [known, added] = rows_.try_emplace(key, profile_.rows.size());
-        if (added)
-            profile_.rows.push_back({code, object, std::vector<U64>(counters_.size()),
-                                     static_cast<std::int64_t>(site.strides.winner()),
-                                     words[2] != 0 ? std::optional{static_cast<U32>(words[2] - 1)} : std::nullopt});
-        for (std::size_t i = 0; i < counters_.size(); ++i)
-            profile_.rows[known->second].counts[i] += sum_of(counts, counters_[i]);
+        const Site site = own_.sites.at(head.site);
+        ProfileRow row{.code = sites_[site.number],
+                       .object = object_of(head),
+                       .stride_bytes = site.stride_bytes,
+                       .thread = head.thread != 0 ? std::optional{static_cast<U32>(head.thread - 1)} : std::nullopt,
+                       .call = call_of(head.path),
+                       .regions = own_.region_sets.at(head.regions).number};
+        const U32 number =
+            rows_({site.number, key_word(row.object), key_word(row.thread), key_word(row.call), key_word(row.regions)});
+        if (number == profile_.rows.size()) profile_.rows.emplace_back(std::move(row)).counts.resize(counters_.size());
+        std::vector<U64>& counts = profile_.rows[number].counts;
+        for (std::size_t cell = 0; cell < cells.size(); ++cell)
+            if (cells[cell] != 0)
+                for (const std::size_t counter : counters_by_cell_[cell]) counts[counter] += cells[cell];
     }
 
-    CounterMask attributed_;
     U32 line_bytes_;
     const std::vector<CounterMask>& counters_;
+    const ModuleFiles& files_;
+    /// The plan's counters that each of a row's cells is part of.
+    std::vector<std::vector<std::size_t>> counters_by_cell_;
     Profile profile_;
-    std::map<std::string, U32> modules_;
+    std::map<ProfiledModule, U32> modules_;
+    Numbering<3> site_numbers_;
+    std::vector<ModuleAddress> sites_;
+    Numbering<2> calls_;
+    std::map<std::vector<std::string>, U32> region_sets_;
     std::map<std::pair<ObjectKind, std::vector<ModuleAddress>>, U32> objects_;
-    std::unordered_map<RowKey, std::size_t, RowHash> rows_;
-    std::map<std::tuple<ModuleAddress, std::optional<U32>, U32, U64>, std::size_t> uses_;
+    Numbering<5> rows_;
+    std::map<std::tuple<ModuleAddress, std::optional<U32>, std::optional<U32>, U32, U64>, std::size_t> uses_;
     /// By the numbers of the process at hand.
     struct {
         std::vector<U32> modules;
         std::vector<Object> objects;
         std::vector<Site> sites;
+        std::vector<Path> paths{1};
+        std::map<U64, std::string> region_names;
+        std::vector<RegionSet> region_sets{1};
     } own_;
 };
 

@@ -1,28 +1,44 @@
 #include "shared_profiles.hpp"
 
 #include "profile_joiner.hpp"
+#include "support/files.hpp"
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
 
 #include <atomic>
-#include <filesystem>
-#include <fstream>
 
 namespace countersign::sim {
 namespace {
 
-/// Empty unless it is whole.
-std::vector<U64> words_in(const std::string& path) {
-    std::error_code missing;
-    const std::uintmax_t bytes = std::filesystem::file_size(path, missing);
-    std::vector<U64> words(missing ? 0 : bytes / sizeof(U64));
-    std::ifstream file{path, std::ios::binary};
-    file.read(reinterpret_cast<char*>(words.data()), static_cast<std::streamsize>(words.size() * sizeof(U64)));
-    for (std::size_t at = 0; file && at + 2 <= words.size() && words[at + 1] < words.size(); at += 2 + words[at + 1])
-        if (words[at] == static_cast<U64>(ProfileRecord::end)) return words;
-    return {};
-}
+/// The file to which a process moved its profile.
+class FiledProfile {
+public:
+    explicit FiledProfile(const std::string& path) {
+        const Descriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+        constexpr std::array end_record{static_cast<U64>(ProfileRecord::end), U64{0}};
+        std::array<U64, end_record.size()> last{};
+        const off_t bytes = ::lseek(file.get(), 0, SEEK_END);
+        if (::pread(file.get(), last.data(), sizeof last, bytes - off_t{sizeof last}) != sizeof last ||
+            last != end_record)
+            return;
+        const auto size = static_cast<std::size_t>(bytes);
+        void* const start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file.get(), 0);
+        if (start == MAP_FAILED) throw os_error("cannot read " + path, errno, "raise `ulimit -v`");
+        words_ = {static_cast<U64*>(start), size / sizeof(U64)};
+    }
+    FiledProfile(const FiledProfile&) = delete;
+    FiledProfile& operator=(const FiledProfile&) = delete;
+    ~FiledProfile() { ::munmap(words_.data(), words_.size_bytes()); }
+
+    /// Empty unless it is whole.
+    [[nodiscard]] std::span<const U64> words() const { return words_; }
+
+private:
+    std::span<U64> words_;
+};
 
 }  // namespace
 
@@ -54,16 +70,17 @@ Profile SharedProfiles::read(const Exchange& exchange, const std::string& folder
             stored[chunk.profile_plus_one - 1][chunk.position] = {store_->words_of(index), used};
     }
 
-    ProfileJoiner joiner{exchange, counters};
+    const ModuleFiles files{folder, start_};
+    ProfileJoiner joiner{exchange, counters, files};
     U64 without_file = 0;
     for (U64 number = 0; number < exchange.profiles; ++number) {
         const std::string path = folder + '/' + profile_file_prefix + std::to_string(number);
-        std::vector<U64> words;
-        for (const auto& [position, chunk] : stored[number]) words.insert(words.end(), chunk.begin(), chunk.end());
+        std::vector<U64> copied;
+        for (const auto& [position, chunk] : stored[number]) copied.insert(copied.end(), chunk.begin(), chunk.end());
         // Second, since a process that is still running writes its file before it clears its chunks.
-        std::vector<U64> filed = words_in(path);
-        without_file += filed.empty() ? 1 : 0;
-        joiner.add(filed.empty() ? words : filed);
+        const FiledProfile filed{path};
+        without_file += filed.words().empty() ? 1 : 0;
+        joiner.add(filed.words().empty() ? copied : filed.words());
     }
     if (exchange.has_profile_outside_store && without_file > exchange.unfinished)
         throw Error{"the simulator could keep its profile neither in shared memory nor in " + folder,

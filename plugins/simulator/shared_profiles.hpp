@@ -3,6 +3,7 @@
 #include <countersign/backend.hpp>
 #include "exchange.hpp"
 
+#include <filesystem>
 #include <memory>
 
 namespace countersign::sim {
@@ -18,6 +19,7 @@ public:
                                const std::vector<CounterMask>& counters) const;
 
 private:
+    std::filesystem::file_time_type start_ = std::filesystem::file_time_type::clock::now();
     std::unique_ptr<ProfileStore, void (*)(ProfileStore*)> store_;
 };
 

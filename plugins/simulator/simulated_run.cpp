@@ -2,6 +2,7 @@
 
 #include "events.hpp"
 #include "model/vector/vector.hpp"
+#include "named_allocators.hpp"
 #include "outcome.hpp"
 #include "shared_profiles.hpp"
 #include "support/files.hpp"
@@ -11,7 +12,10 @@
 #include "tool/arch/arch.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <valgrind.h>
+
+#include <fstream>
 
 namespace countersign::sim {
 namespace {
@@ -63,6 +67,9 @@ public:
         exchange_.attributed = with_profile ? wanted & ~bit_of(variance_counter) : 0;
         exchange_.attributes_by_thread = plan.per_thread;
         exchange_.profile_store = -1;
+        name_allocators(exchange_, plan.allocators);
+        if (struct stat mounts{}; with_profile && ::stat("/proc/self/ns/mnt", &mounts) == 0)
+            exchange_.mount_namespace = mounts.st_ino;
         if (with_profile) profiles_.emplace(exchange_);
         exchange_.check_translations = !environment_variable("COUNTERSIGN_CHECK_TRANSLATIONS").empty();
         exchange_.use_vex_optimiser = !environment_variable("COUNTERSIGN_VEX_OPTIMISER").empty();
@@ -121,10 +128,27 @@ public:
                 "the timeline's times are the simulation's, which is much slower than a real run");
         if (exchange_.threads_started != 0) outcome.settings["omp_wait_policy"] = wait_policy_;
         if (profiles_ && outcome.missing.empty()) outcome.profile = profiles_->read(exchange_, folder_, counters_);
+        if (outcome.missing.empty()) outcome.regions = counted_regions();
         return outcome;
     }
 
 private:
+    /// Those that Callgrind's client requests mark, in the order in which they first ended.
+    [[nodiscard]] std::vector<BackendRegion> counted_regions() const {
+        std::vector<BackendRegion> regions;
+        std::map<std::string, std::size_t> indexes;
+        std::ifstream file{folder_ + '/' + counted_regions_file, std::ios::binary};
+        for (CountedRegion counted{}; file.read(reinterpret_cast<char*>(&counted), sizeof counted);) {
+            const auto [known, is_new] = indexes.try_emplace(text_of(counted.name), regions.size());
+            if (is_new) regions.push_back({known->first, 0, std::vector<countersign::Tally>(counters_.size())});
+            BackendRegion& region = regions[known->second];
+            region.calls += counted.calls;
+            for (std::size_t i = 0; i < counters_.size(); ++i)
+                region.tallies[i].count += sum_of(counted.counts, counters_[i]);
+        }
+        return regions;
+    }
+
     void refresh() {
         if (::pread(file_.get(), &exchange_, sizeof exchange_, 0) != sizeof exchange_)
             throw Error{"the simulator's counts in " + folder_ + " were destroyed while the program ran"};

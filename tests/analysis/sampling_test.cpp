@@ -1,6 +1,6 @@
 #include "fixtures.hpp"
 
-#include "perf_event/sample_log.hpp"
+#include "perf_event/sampling/sample_log.hpp"
 
 #include <countersign/report.hpp>
 
@@ -68,13 +68,48 @@ TEST_F(Sampling, OnAPmuTakesLoadMissesOrALatencyThreshold) {
     EXPECT_THAT(read_file(path("log")), HasSubstr("config=0x1cd config1=0x80 "));
 }
 
+class SampledPaths : public ShellTest, public ::testing::WithParamInterface<std::string> {};
+
+TEST_P(SampledPaths, ReachMainWithOrWithoutFramePointers) {
+    REQUIRE_PERF_EVENTS();
+    ASSERT_EQ(shell("gcc -O2 -g -o stacks " + GetParam() + ' ' + program_source("stacks.c")).status, 0);
+    const auto faults = [](double count) { return DoubleNear(count, 3); };
+    const SavedRun run = run_of("countersign record -e page_faults -o run.json ./stacks");
+    // The frame of `deep` is larger than what the kernel copies.
+    const std::string deep = GetParam() == "-fomit-frame-pointer" ? "[more calls];deep;touch" : "main;deep;touch";
+    EXPECT_THAT(stacks_of(run, 30),
+                UnorderedElementsAre(
+                    Pair("main;small;touch", faults(40)), Pair("main;large;aligned;touch", faults(80)),
+                    Pair(AllOf(::testing::StartsWith("main;"), EndsWith(";[signal];handler;touch")), faults(50)),
+                    Pair(deep, faults(60))));
+    EXPECT_EQ(sum_over_sites(run, "page_faults"), reading_value(run, "page_faults"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Builds, SampledPaths, ::testing::Values("-fomit-frame-pointer", "-fno-omit-frame-pointer"));
+
+TEST(SampleRows, ShareTheStacksOfAnInstructionAmongItsSamplesThatLostTheirs) {
+    perf::SampleRows rows{{9, 0}};
+    const perf::SampleRows::Place place{.code = {0, 100}};
+    const auto rare = rows.call_of({}, {0, 1});
+    const auto usual = rows.call_of({}, {0, 2});
+    for (const auto call : {rare, usual, usual, usual}) rows.add_stack(place, call);
+    for (int i = 0; i < 1000; ++i) rows.add_sample(place);
+    rows.add_sample({.code = {0, 200}});
+    Profile profile;
+    EXPECT_EQ(rows.fill(profile, 1), 996U);
+    std::map<std::optional<std::uint32_t>, double> by_call;
+    for (const ProfileRow& row : profile.rows) by_call[row.call] += static_cast<double>(row.counts.at(0));
+    EXPECT_THAT(by_call, ElementsAre(Pair(rows.omitted_call(), 1), Pair(rare, DoubleNear(250, 2)),
+                                     Pair(usual, DoubleNear(750, 2))));
+}
+
 /// Feeds the log records as perf_event_open(2) lays them out, for the cases that need a PMU or a race.
 class SampleRecords : public ::testing::Test {
 protected:
     static constexpr std::uint64_t event_id = 9;
     static constexpr std::uint64_t process = 100;
 
-    SampleRecords() { log.add_event(event_id, 0); }
+    SampleRecords() { log.add_event(event_id, {}); }
 
     void add(std::uint32_t type, std::uint16_t misc, const std::vector<std::uint64_t>& words) {
         const perf_event_header header{type, misc, static_cast<std::uint16_t>(8 + 8 * words.size())};
@@ -99,7 +134,7 @@ protected:
         std::vector<std::string> found;
         found.reserve(profile.rows.size());
         for (const ProfileRow& row : profile.rows)
-            found.push_back(profile.modules[row.code.module] + '+' + std::to_string(row.code.offset));
+            found.push_back(profile.modules[row.code.module].path + '+' + std::to_string(row.code.offset));
         return found;
     }
 

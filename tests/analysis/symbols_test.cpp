@@ -81,8 +81,10 @@ TEST_F(Symbols, OfAStrippedLibraryAreItsExportsWithACaveat) {
     EXPECT_THAT(run.caveats, Contains(AllOf(HasSubstr("library.so"), HasSubstr("-g"))));
 }
 
-TEST_F(Symbols, OfADeletedProgramAreLostButItsCountsAreNot) {
-    const SavedRun run = recorded("g++ -O1 -g -o names " + program_source("names.cpp"), "sh -c './names; rm names'");
+TEST_F(Symbols, OfADeletedProgramThatCouldNotBeCopiedAreLostButItsCountsAreNot) {
+    const std::string build = "g++ -O1 -g -o names " + program_source("names.cpp") + " && truncate -s ";
+    EXPECT_NE(recorded(build + "1M names", "sh -c './names; rm names'").sites.at(0).line, 0U);
+    const SavedRun run = recorded(build + "300M names", "sh -c './names; rm names'");
     EXPECT_EQ(sum_over_sites(run, "l1d.store_misses"), reading_value(run, "l1d.store_misses"));
     EXPECT_EQ(run.sites.at(0).function, "[names]");
     EXPECT_THAT(run.caveats, Contains(HasSubstr("names could not be read")));

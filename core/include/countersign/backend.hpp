@@ -47,6 +47,14 @@ struct Target {
     std::vector<int> cpus;
 };
 
+/// A region that the backend counted itself, since its markers speak to it alone.
+struct BackendRegion {
+    std::string name;
+    std::uint64_t calls = 0;
+    /// One per counter of the plan.
+    std::vector<Tally> tallies;
+};
+
 /// What a backend knows once the target has ended, besides the totals.
 struct Outcome {
     /// Counters without a usable total, by index in the plan.
@@ -59,6 +67,7 @@ struct Outcome {
     std::uint64_t preamble_ns = 0;
     /// Only from `CounterBackend::attribute`.
     Profile profile;
+    std::vector<BackendRegion> regions;
 };
 
 /// One measurement of one target. The core calls `prepare` (for a command), `start`, `read` any number of times,

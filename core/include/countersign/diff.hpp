@@ -86,6 +86,20 @@ struct FunctionChange {
     }
 };
 
+/// What was counted at the end of a path of the user's functions, with the libraries that the last of them called.
+struct PathChange {
+    /// Outermost first.
+    std::vector<std::string> path;
+    std::string event;
+    double old_value = 0;
+    double new_value = 0;
+
+    static constexpr auto fields() {
+        return std::tuple{required_field("path", &PathChange::path), required_field("event", &PathChange::event),
+                          required_field("old", &PathChange::old_value), required_field("new", &PathChange::new_value)};
+    }
+};
+
 struct Diff {
     std::optional<double> fail_above;
     std::vector<EventLimit> limits;
@@ -95,12 +109,18 @@ struct Diff {
     /// For each notable event, the functions that account for most of its change. They explain, and fail nothing
     /// themselves.
     std::vector<FunctionChange> functions;
+    /// The same by call path, if both runs have those.
+    std::vector<PathChange> paths;
     std::vector<std::string> caveats;
 
     static constexpr auto fields() {
-        return std::tuple{field("fail_above", &Diff::fail_above),      field("limits", &Diff::limits),
-                          required_field("failures", &Diff::failures), required_field("changes", &Diff::changes),
-                          field("functions", &Diff::functions),        field("caveats", &Diff::caveats)};
+        return std::tuple{field("fail_above", &Diff::fail_above),
+                          field("limits", &Diff::limits),
+                          required_field("failures", &Diff::failures),
+                          required_field("changes", &Diff::changes),
+                          field("functions", &Diff::functions),
+                          field("paths", &Diff::paths),
+                          field("caveats", &Diff::caveats)};
     }
 };
 

@@ -96,6 +96,19 @@ struct PlannedEvent {
 using Timing = std::map<std::string, double>;
 inline constexpr std::string_view timing_prefix = "timing.";
 
+/// A function of the program's that hands out memory and returns its address.
+struct NamedAllocator {
+    /// With its namespace or class, as in "Arena::take".
+    std::string function;
+    /// Which of its integer and pointer arguments is the size in bytes, from 1. A method's first is its object.
+    std::uint32_t size_argument = 1;
+
+    static constexpr auto fields() {
+        return std::tuple{required_field("function", &NamedAllocator::function),
+                          field("size_argument", &NamedAllocator::size_argument)};
+    }
+};
+
 /// Everything a backend needs for one run of a program. Backends read `counters`; the core adds them up into `events`.
 struct Plan {
     std::vector<Counter> counters;
@@ -109,12 +122,21 @@ struct Plan {
     std::optional<std::uint64_t> period;
     /// For a simulator that attributes: keep each thread's rows apart.
     bool per_thread = false;
+    /// For the same: allocators besides those that it knows.
+    std::vector<NamedAllocator> allocators;
+    /// For a backend that samples: the region whose markers signal to it.
+    std::optional<std::string> sampled_region;
 
     static constexpr auto fields() {
-        return std::tuple{field("counters", &Plan::counters),    field("events", &Plan::events),
-                          field("caches", &Plan::caches),        field("pages", &Plan::pages),
-                          field("timing", &Plan::timing),        field("period", &Plan::period),
-                          field("per_thread", &Plan::per_thread)};
+        return std::tuple{field("counters", &Plan::counters),
+                          field("events", &Plan::events),
+                          field("caches", &Plan::caches),
+                          field("pages", &Plan::pages),
+                          field("timing", &Plan::timing),
+                          field("period", &Plan::period),
+                          field("per_thread", &Plan::per_thread),
+                          field("allocators", &Plan::allocators),
+                          field("sampled_region", &Plan::sampled_region)};
     }
 };
 

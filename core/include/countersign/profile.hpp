@@ -1,6 +1,7 @@
 #pragma once
 
 #include <countersign/fields.hpp>
+#include <countersign/module_names.hpp>
 
 #include <array>
 #include <cstdint>
@@ -9,6 +10,18 @@
 #include <vector>
 
 namespace countersign {
+
+/// One version of a file that the program mapped.
+struct ProfiledModule {
+    /// As the program knew it, or a name in brackets for code without a file.
+    std::string path;
+    /// Where that very file can be read, if not at `path`. For generated code, its perf map.
+    std::string readable_at;
+    /// It has been replaced or removed since, so nothing may be named from it.
+    bool is_gone = false;
+
+    auto operator<=>(const ProfiledModule&) const = default;
+};
 
 /// A place in a mapped file, which stays the same wherever the file was loaded.
 struct ModuleAddress {
@@ -26,8 +39,16 @@ constexpr std::array<std::string_view, 3> names_of(ObjectKind /*tag*/) { return 
 
 struct ProfiledObject {
     ObjectKind kind = ObjectKind::global;
-    /// A global: one address inside it. A heap block: the return addresses of its allocation, innermost first.
+    /// A global: one address inside it. A heap block: one in each call that led to its allocation, innermost first.
     std::vector<ModuleAddress> addresses;
+};
+
+/// An instruction that made a call, after the calls that led to it.
+struct ProfiledCall {
+    /// An earlier index into `Profile::calls`.
+    std::optional<std::uint32_t> caller;
+    /// Any of the instruction's bytes.
+    ModuleAddress code;
 };
 
 struct ProfileRow {
@@ -40,11 +61,16 @@ struct ProfileRow {
     std::int64_t stride_bytes = 0;
     /// If the plan keeps threads apart. A process's are numbered from 0, as they start.
     std::optional<std::uint32_t> thread;
+    /// An index into `Profile::calls`: the innermost that was open.
+    std::optional<std::uint32_t> call;
+    /// An index into `Profile::region_sets`.
+    std::optional<std::uint32_t> regions;
 };
 
 /// What one instruction of one thread did to memory that threads share.
 struct ProfiledUse {
     ModuleAddress code;
+    std::optional<std::uint32_t> call;
     std::optional<std::uint32_t> object;
     std::uint32_t thread = 0;
     /// The address of a cache line that threads fought over, or 0 for any that they only handed over.
@@ -62,8 +88,10 @@ struct ProfiledUse {
 
 /// Counts by address, as a backend attributes them. Rows may repeat an address; the core adds them up and names them.
 struct Profile {
-    /// Absolute paths, or a name in brackets for code without a file.
-    std::vector<std::string> modules;
+    std::vector<ProfiledModule> modules;
+    std::vector<ProfiledCall> calls;
+    /// The names of regions that were open together.
+    std::vector<std::vector<std::string>> region_sets;
     std::vector<ProfiledObject> objects;
     std::vector<ProfileRow> rows;
     std::vector<ProfiledUse> shared_uses;

@@ -32,6 +32,11 @@ inline constexpr const char* period = "period";
 inline constexpr const char* samples = "samples";
 inline constexpr const char* lost_samples = "lost_samples";
 inline constexpr const char* skid = "skid";
+/// The one region whose samples are told apart.
+inline constexpr const char* sampled_region = "sampled_region";
+
+/// The part of the program that the run was cut down to, as "region solve". Runs that differ in it are not comparable.
+inline constexpr const char* part = "part";
 
 /// From a crosscheck. `left_running` is the fact that the program left processes running when it ended.
 inline constexpr const char* rounds = "rounds";

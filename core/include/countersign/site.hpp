@@ -1,5 +1,6 @@
 #pragma once
 
+#include <countersign/call_paths.hpp>
 #include <countersign/profile.hpp>
 
 #include <map>
@@ -44,6 +45,8 @@ struct Site {
     std::int64_t stride_bytes = 0;
     /// If it is one thread's alone. A process's are numbered from 0, as they start.
     std::optional<std::uint32_t> thread;
+    /// Only from `own_sites`: the library functions that weigh most in its counts, like `data`.
+    std::map<std::string, double> library;
 
     static constexpr auto fields() {
         return std::tuple{required_field("function", &Site::function),
@@ -54,11 +57,12 @@ struct Site {
                           required_field("counts", &Site::counts),
                           field("data", &Site::data),
                           field("stride", &Site::stride_bytes),
-                          field("thread", &Site::thread)};
+                          field("thread", &Site::thread),
+                          field("library", &Site::library)};
     }
 };
 
-/// A global, all heap blocks from one allocation site, or the stacks.
+/// A global, all heap blocks from one allocation path, or the stacks.
 struct DataObject {
     std::string name;
     ObjectKind kind = ObjectKind::global;
@@ -71,6 +75,26 @@ struct DataObject {
         return std::tuple{required_field("name", &DataObject::name), required_field("kind", &DataObject::kind),
                           field("file", &DataObject::file), field("line", &DataObject::line),
                           required_field("counts", &DataObject::counts)};
+    }
+};
+
+/// Every count of a recording, with the calls that led to it. Numbers are indexes into these lists.
+struct CallPaths {
+    std::vector<CallFrame> frames;
+    /// Callers come first.
+    std::vector<CallPath> tree;
+    /// Without counts.
+    std::vector<DataObject> objects;
+    /// The names of regions that were open together.
+    std::vector<std::vector<std::string>> region_sets;
+    std::vector<PathRow> rows;
+    /// By event.
+    std::map<std::string, PathCounts> counts;
+
+    static constexpr auto fields() {
+        return std::tuple{field("frames", &CallPaths::frames),   field("tree", &CallPaths::tree),
+                          field("objects", &CallPaths::objects), field("region_sets", &CallPaths::region_sets),
+                          field("rows", &CallPaths::rows),       field("counts", &CallPaths::counts)};
     }
 };
 
@@ -163,7 +187,10 @@ struct AnalysisResults {
     std::vector<Site> sites;
     std::vector<DataObject> objects;
     std::vector<SharedLine> shared_lines;
+    CallPaths paths;
     std::vector<SourceExcerpt> sources;
+    /// The user's source files that are newer than the code that was built from them. None is quoted.
+    std::vector<std::string> changed_sources;
     /// The latency that a miss at each level ("l1d", "l2", "llc") adds, by which causes are weighed.
     std::map<std::string, double> miss_cycles;
 
@@ -175,7 +202,9 @@ struct AnalysisResults {
         return std::tuple{field("sites", &AnalysisResults::sites),
                           field("objects", &AnalysisResults::objects),
                           field("shared_lines", &AnalysisResults::shared_lines),
+                          field("paths", &AnalysisResults::paths),
                           field("sources", &AnalysisResults::sources),
+                          field("changed_sources", &AnalysisResults::changed_sources),
                           field("miss_cycles", &AnalysisResults::miss_cycles),
                           field("merged_ranks", &AnalysisResults::merged_ranks),
                           field("balance", &AnalysisResults::balance)};

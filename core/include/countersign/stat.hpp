@@ -82,6 +82,10 @@ struct StatRequest : ScheduleRequest {
     bool attributes = false;
     /// With that, on a simulator: give each thread sites of its own.
     bool per_thread = false;
+    /// And there, the program's own allocators, whose blocks become objects.
+    std::vector<NamedAllocator> allocators;
+    /// On a sampling backend, the region whose samples to tell apart. Its markers then cost two system calls each.
+    std::optional<std::string> sampled_region;
     /// On a sampling backend, one sample per this many events; empty for a default that suits each event.
     std::optional<std::uint64_t> period;
     /// False to leave the program's markers idle, so that their cost is not in the totals.

@@ -1,6 +1,6 @@
 #include <countersign/record.hpp>
 #include "support/default_backends.hpp"
-#include "symbols/attribution.hpp"
+#include "symbols/sources.hpp"
 
 #include <algorithm>
 
@@ -27,20 +27,34 @@ Selection default_recording(StatRequest request, const Context& context) {
 Run record(RecordRequest request, const Context& context) {
     if (request.passes)
         throw Error{"a recording counts all its events in one run of the program", "use `stat` for passes"};
+    const char* const simulated_option = request.per_thread            ? "--per-thread"
+                                         : !request.allocators.empty() ? "--allocator"
+                                                                       : nullptr;
+    if (request.period && simulated_option != nullptr)
+        throw Error{std::string{"--period is for samples, and "} + simulated_option + " for the simulator",
+                    "leave out one of them"};
     if (request.period) {
         if (request.backend == "auto") request.backend = default_backend(Role::hardware);
         if (context.plugins.backend(request.backend).traits().simulates)
             throw Error{"a simulator counts every miss, so it has no sampling period", "leave out --period"};
     }
-    if (request.per_thread) {
+    if (simulated_option != nullptr) {
         if (request.backend == "auto") request.backend = default_backend(Role::simulation);
         if (!context.plugins.backend(request.backend).traits().simulates)
-            throw Error{"only the simulator keeps threads' sites apart", "use -b simulator, or leave out --per-thread"};
+            throw Error{request.per_thread ? "only the simulator keeps threads' sites apart"
+                                           : "only the simulator follows allocations",
+                        std::string{"use -b simulator, or leave out "} + simulated_option};
     }
+    request.sampled_region = request.part.region;
     request.attributes = true;
     if (request.selection.empty()) request.selection = default_recording(request, context);
     Run run = stat(request, context);
-    if (request.with_source) run.sources = read_excerpts(run.sites);
+    try {
+        keep_part(run, request.part);
+    } catch (const Error& error) {
+        run.add_caveat(std::string{"this is the whole program, since "} + error.what());
+    }
+    if (request.with_source) add_excerpts(run);
     return run;
 }
 

@@ -121,7 +121,7 @@ void collect_regions(Run& run, const RegionReport& report, Plan plan, const Coun
         std::map<std::int64_t, const RegionSums*> by_number;
         for (const auto& [thread, sums] : region.threads) {
             total.add(sums);
-            by_number[thread_numbers.at(thread)] = &sums;
+            if (thread != RegionFacts::unknown_thread) by_number[thread_numbers.at(thread)] = &sums;
         }
         if (is_timed(plan)) {
             // Threads run side by side, so a region took as long as its slowest.

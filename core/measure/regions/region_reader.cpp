@@ -151,4 +151,15 @@ RegionReport read_region_files(const std::string& folder, std::size_t counters) 
     return report;
 }
 
+void add_backend_regions(RegionReport& report, const std::vector<BackendRegion>& regions, std::size_t counters) {
+    std::set<std::string> marked;
+    for (const RegionFacts& region : report.regions) marked.insert(region.name);
+    for (const BackendRegion& region : regions) {
+        if (marked.contains(region.name)) continue;
+        RegionSums sums{.calls = region.calls, .tallies = region.tallies, .costs = std::vector<double>(counters)};
+        sums.tallies.resize(counters);
+        report.regions.push_back({.name = region.name, .threads = {{RegionFacts::unknown_thread, sums}}});
+    }
+}
+
 }  // namespace countersign

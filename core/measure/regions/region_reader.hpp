@@ -1,6 +1,6 @@
 #pragma once
 
-#include <countersign/plan.hpp>
+#include <countersign/backend.hpp>
 
 #include <map>
 #include <string>
@@ -22,6 +22,8 @@ struct RegionSums {
 };
 
 struct RegionFacts {
+    static constexpr std::int64_t unknown_thread = -1;
+
     std::string name;
     /// By the kernel's thread id.
     std::map<std::int64_t, RegionSums> threads;
@@ -50,5 +52,7 @@ struct RegionReport {
 
 /// Reads every process's region file in `folder`. The program could write to them, so nothing in them is trusted.
 [[nodiscard]] RegionReport read_region_files(const std::string& folder, std::size_t counters);
+/// Where the program's markers have a region of the same name, it stays theirs.
+void add_backend_regions(RegionReport& report, const std::vector<BackendRegion>& regions, std::size_t counters);
 
 }  // namespace countersign

@@ -107,7 +107,7 @@ Run run_pass(const Pass& pass, Run run) {
     std::vector<Tally> totals = counting->read();
     if (request.interval) add_interval(totals, elapsed);
     timeline.hand_on();
-    const RegionReport regions =
+    RegionReport regions =
         has_regions ? read_region_files(scratch.path(), region_plan.counters.size()) : RegionReport{};
     if (regions.has_pinned && totals.size() == pass.plan.counters.size()) {
         // Counts can be handed on, but samples that were never taken cannot.
@@ -123,6 +123,7 @@ Run run_pass(const Pass& pass, Run run) {
     run.settings.merge(outcome.settings);
     note_cpus(run, request);
     if (has_regions) explain_missing_regions(run, regions, launch_for(request.command));
+    if (has_regions) add_backend_regions(regions, outcome.regions, region_plan.counters.size());
     collect_regions(run, regions, region_plan, pass.backend);
     rows.describe(run.readings);
     if (request.attributes) add_profile(run, pass.plan, outcome.profile);

@@ -101,6 +101,8 @@ Measurement::Measurement(StatRequest request, Context context)
         plan.timing = blank_.machine.timing;
         plan.period = request_.period;
         plan.per_thread = request_.per_thread;
+        plan.allocators = request_.allocators;
+        if (!backend_->traits().simulates) plan.sampled_region = request_.sampled_region;
     }
 }
 

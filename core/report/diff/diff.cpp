@@ -66,7 +66,7 @@ public:
         std::ranges::copy_if(diff_.changes, std::back_inserter(explained), [&](const Change& change) {
             return change.notable && change.judgement != Ruling::not_gated;
         });
-        diff_.functions = moved_functions(old_run_, new_run_, explained);
+        explain_changes(diff_, old_run_, new_run_, explained);
         if (gate_.has_limits()) list_failures();
         list_caveats();
         return std::move(diff_);

@@ -1,7 +1,9 @@
 #include <countersign/diff.hpp>
 #include <countersign/table.hpp>
 #include "report/predicted_time.hpp"
+#include "report/views.hpp"
 #include "run/json_writer.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -55,16 +57,31 @@ Table changes_table(const Diff& diff) {
     return table;
 }
 
-Table function_changes_table(const Diff& diff) {
-    Table table{.alignment = "lrrrl", .header = {"event", "old", "new", "change", "function"}};
-    for (const FunctionChange& change : diff.functions)
-        table.rows.push_back({{change.event},
-                              {format_count(change.old_value)},
-                              {format_count(change.new_value)},
-                              {format_change(change.old_value, change.new_value),
-                               change.new_value > change.old_value ? Tone::bad : Tone::good},
-                              {change.function}});
+/// Of functions or of paths.
+template <class Moved, class NameOf>
+Table moves_table(const std::vector<Moved>& moves, const std::string& title, const NameOf& name_of) {
+    Table table{.alignment = "lrrrl", .header = {"event", "old", "new", "change", title}};
+    for (const Moved& moved : moves)
+        table.rows.push_back({{moved.event},
+                              {format_count(moved.old_value)},
+                              {format_count(moved.new_value)},
+                              {format_change(moved.old_value, moved.new_value),
+                               moved.new_value > moved.old_value ? Tone::bad : Tone::good},
+                              {std::invoke(name_of, moved)}});
     return table;
+}
+
+Table function_changes_table(const Diff& diff) {
+    return moves_table(diff.functions, "function", &FunctionChange::function);
+}
+
+Table path_changes_table(const Diff& diff) {
+    return moves_table(diff.paths, "call path", [](const PathChange& change) {
+        constexpr std::size_t most_shown = 6;
+        std::vector names = mapped(change.path, report::short_function);
+        if (names.size() > most_shown) *names.erase(names.begin() + 1, names.end() - (most_shown - 1)) = "…";
+        return joined(names, " → ");
+    });
 }
 
 /// Empty if there is no gate.
@@ -120,6 +137,7 @@ std::string diff_table(const Diff& diff, bool colour) {
     }
     text += changes_table(diff).text();
     if (!diff.functions.empty()) text += '\n' + function_changes_table(diff).text();
+    if (!diff.paths.empty()) text += '\n' + path_changes_table(diff).text();
     Run noted;
     noted.caveats = diff.caveats;
     if (!diff.caveats.empty()) text += '\n' + caveats_text(noted);
@@ -131,7 +149,8 @@ std::string diff_markdown(const Diff& diff) {
     std::string text = "### countersign: " + (summary.empty() ? "Changes" : markdown_text(summary)) + '\n';
     if (!diff.failures.empty()) text += '\n';
     for (const std::string& failure : diff.failures) text += "- " + markdown_text(failure) + '\n';
-    text += markdown_table(changes_table(diff)) + markdown_table(function_changes_table(diff));
+    text += markdown_table(changes_table(diff)) + markdown_table(function_changes_table(diff)) +
+            markdown_table(path_changes_table(diff));
     for (const std::string& caveat : diff.caveats) text += "\n> Caveat: " + markdown_text(caveat) + '\n';
     return text;
 }
@@ -149,16 +168,12 @@ std::string to_csv(const Diff& diff) {
                               {change.per_call ? "true" : "false"},
                               {std::string{name_of(change.judgement)}},
                               {change.reason}});
-    for (const FunctionChange& change : diff.functions)
-        table.rows.push_back({{},
-                              {},
-                              {change.function},
-                              {change.event},
-                              {number(change.old_value)},
-                              {number(change.new_value)},
-                              {},
-                              {},
-                              {}});
+    const auto add_move = [&](const std::string& name, const auto& moved, const std::string& kind) {
+        table.rows.push_back(
+            {{}, {}, {name}, {moved.event}, {number(moved.old_value)}, {number(moved.new_value)}, {}, {kind}, {}});
+    };
+    for (const FunctionChange& change : diff.functions) add_move(change.function, change, "");
+    for (const PathChange& change : diff.paths) add_move(joined(change.path, ";"), change, "path");
     for (const auto& [kind, lines] : {std::pair{"failure", &diff.failures}, std::pair{"caveat", &diff.caveats}})
         for (const std::string& line : *lines) table.rows.push_back({{}, {}, {}, {}, {}, {}, {}, {kind}, {line}});
     return table.csv();

@@ -35,8 +35,7 @@ private:
 /// Whether the options name this event or metric, to compare it or to limit it.
 [[nodiscard]] bool is_named(const DiffOptions& options, const std::string& name);
 
-/// For each of these events, the functions that account for most of its change.
-[[nodiscard]] std::vector<FunctionChange> moved_functions(const Run& old_run, const Run& new_run,
-                                                          const std::vector<Change>& changes);
+/// For each of these events, adds the functions and the call paths that account for most of its change to `diff`.
+void explain_changes(Diff& diff, const Run& old_run, const Run& new_run, const std::vector<Change>& changes);
 
 }  // namespace countersign

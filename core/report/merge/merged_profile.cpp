@@ -7,6 +7,9 @@
 namespace countersign {
 
 void MergedProfile::take_from(Run& run) {
+    if (!run.sites.empty() && run.paths.rows.empty()) paths_.reset();
+    if (const CallPaths paths = std::exchange(run.paths, {}); paths_) paths_->add_all(paths);
+    for (std::string& file : std::exchange(run.changed_sources, {})) changed_sources_.insert(std::move(file));
     for (const Site& site : std::exchange(run.sites, {})) {
         const auto [sum, is_new] = sites_.try_emplace(
             {site.function, site.file, site.line, site.inlined_into, site.module, site.thread}, site);
@@ -28,6 +31,8 @@ void MergedProfile::take_from(Run& run) {
 void MergedProfile::move_into(Run& run) {
     for (auto& [key, site] : sites_) run.sites.push_back(std::move(site));
     for (auto& [key, object] : objects_) run.objects.push_back(std::move(object));
+    if (paths_) run.paths = paths_->finish();
+    run.changed_sources.assign(changed_sources_.begin(), changed_sources_.end());
     run.shared_lines = std::move(shared_lines_);
     for (auto& [file, lines] : lines_)
         for (auto& [line, text] : lines) {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <countersign/run.hpp>
+#include "run/paths/path_builder.hpp"
 
 #include <map>
+#include <set>
 
 namespace countersign {
 
-/// The sites, objects, shared lines and source excerpts of many runs, added up.
+/// The sites, call paths, objects, shared lines and source excerpts of many runs, added up.
 class MergedProfile {
 public:
     /// Takes them out of `run`.
@@ -20,6 +22,9 @@ private:
         Site>
         sites_;
     std::map<std::tuple<ObjectKind, std::string, std::string, std::uint32_t>, DataObject> objects_;
+    /// Empty once a run with sites has had none.
+    std::optional<PathBuilder> paths_{std::in_place};
+    std::set<std::string> changed_sources_;
     std::vector<SharedLine> shared_lines_;
     std::map<std::string, std::map<std::uint32_t, std::string>> lines_;
 };

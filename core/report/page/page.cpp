@@ -35,6 +35,7 @@ std::string facts_markup(const Run& run) {
     if (run.rank) add("rank", std::to_string(run.rank->index));
     if (run.merged_ranks > 0) add("ranks", std::to_string(run.merged_ranks));
     if (run.exit_status != 0) add("exit status", std::to_string(run.exit_status));
+    add("only", run.setting(setting_key::part));
     add("sampling", sampling_of(run));
     if (const Metric* seconds = run.metric(model_seconds); seconds != nullptr && seconds->value)
         add("predicted time",

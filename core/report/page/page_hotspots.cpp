@@ -1,4 +1,6 @@
+#include <countersign/paths.hpp>
 #include "markup.hpp"
+#include "report/functions.hpp"
 #include "report/predicted_time.hpp"
 #include "report/sharing.hpp"
 #include "support/text.hpp"
@@ -23,18 +25,18 @@ using Values = std::vector<std::vector<double>>;
 class HotspotSections {
 public:
     HotspotSections(const Run& run, const std::string& ranking)
-        : run_{run}, columns_{run, ranking}, site_values_{values_of(run.sites)} {
+        : run_{run}, columns_{run, ranking}, sites_{own_sites(run, columns_.ranking())} {
         for (const SourceExcerpt& excerpt : run.sources)
             for (std::uint32_t i = 0; i < excerpt.lines.size(); ++i)
                 lines_.try_emplace({excerpt.file, excerpt.first_line + i}, Line{fmt::format("line-{}", lines_.size())});
-        for (const Site& site : run.sites)
+        for (const Site& site : sites_)
             if (const auto line = lines_.find({site.file, site.line}); line != lines_.end())
                 add_counts(line->second.counts, site.counts);
     }
 
     [[nodiscard]] std::string cards() const {
         std::string html;
-        for (const Site& site : std::span{run_.sites}.first(std::min(most_cards, run_.sites.size()))) {
+        for (const Site& site : std::span{sites_}.first(std::min(most_cards, sites_.size()))) {
             const double share = columns_.share_of(site.counts);
             if (share < least_card_share && !html.empty()) break;
             const std::string* line = source_line_of(site, run_);
@@ -50,6 +52,7 @@ public:
                 html +=
                     fmt::format(R"(<span class="{0} key"></span>{1} {0} misses )", name_of(why->cause), sort_of(*why));
             if (!site.data.empty()) html += "on <b>" + escape_markup(data_of(site)) + "</b>";
+            if (!site.library.empty()) html += " in " + escape_markup(library_of(site));
             html += "</p><p class=\"advice\">" + escape_markup(advice_of(site, run_)) + "</p></div>\n";
         }
         return fmt::format("<p class=\"faint\">Shares are of {}.</p><div class=\"cards\">{}</div>",
@@ -57,44 +60,45 @@ public:
     }
 
     [[nodiscard]] std::string sites() const {
-        return table_of(site_values_, {"line", "function", "data"}, [&](std::size_t row, RowExtras& extras) {
-            const Site& site = run_.sites[row];
-            const std::string inlined = site.inlined_into.empty() ? "" : "inlined into " + site.inlined_into;
-            extras = {columns_.share_of(site.counts),
-                      {site.function, inlined, site.file, advice_of(site, run_)},
-                      id_of(site)};
-            return columns_.cells(site.counts,
-                                  {{short_place(site.file, site.line, site.module)},
-                                   {short_function(site.function) + thread_of(site)},
-                                   {data_of(site)}},
-                                  site.stride_bytes);
-        });
+        return table_of(values_of(sites_), columns_.table({"line", "function", "library", "data"}),
+                        [&](std::size_t row, RowExtras& extras) {
+                            const Site& site = sites_[row];
+                            extras = {columns_.share_of(site.counts),
+                                      {site.function, site.file, advice_of(site, run_)},
+                                      id_of(site)};
+                            return columns_.cells(site.counts,
+                                                  {{short_place(site.file, site.line, site.module)},
+                                                   {short_function(site.function) + thread_of(site)},
+                                                   {library_of(site)},
+                                                   {data_of(site)}},
+                                                  site.stride_bytes);
+                        });
     }
 
     [[nodiscard]] std::string functions() const {
-        const std::vector<FunctionSites> functions = functions_of(run_, columns_);
+        const std::vector<FunctionView> functions = functions_of(run_, columns_);
         Values values;
-        for (const FunctionSites& function : functions) {
-            std::vector<double>& sum = values.emplace_back(site_values_.front().size());
+        for (const FunctionView& function : functions) {
+            std::vector<double>& sum = values.emplace_back(columns_.values({}));
             for (const Site* site : function.sites)
-                std::ranges::transform(sum, site_values_[static_cast<std::size_t>(site - run_.sites.data())],
-                                       sum.begin(), std::plus{});
+                std::ranges::transform(sum, columns_.values(site->counts), sum.begin(), std::plus{});
+            if (function.inclusive_share) sum.insert(sum.begin(), *function.inclusive_share);
         }
-        return table_of(values, {"function"}, [&](std::size_t row, RowExtras& extras) {
-            const FunctionSites& function = functions[row];
-            extras = {function.share, {std::string{function.name}}};
-            return columns_.cells(function.counts(), {{short_function(function.name)}});
+        return table_of(values, functions_table(run_, columns_), [&](std::size_t row, RowExtras& extras) {
+            extras = {functions[row].share, {std::string{functions[row].name}}};
+            return cells_of(functions[row], columns_);
         });
     }
 
     [[nodiscard]] std::string objects() const {
-        return table_of(values_of(run_.objects), {"kind", "object", "line"}, [&](std::size_t row, RowExtras& extras) {
-            const DataObject& object = run_.objects[row];
-            extras = {columns_.share_of(object.counts), {object.name, object.file}};
-            return columns_.cells(object.counts, {{std::string{name_of(object.kind)}},
-                                                  {short_function(object.name)},
-                                                  {short_place(object.file, object.line)}});
-        });
+        return table_of(values_of(run_.objects), columns_.table({"kind", "object", "line"}),
+                        [&](std::size_t row, RowExtras& extras) {
+                            const DataObject& object = run_.objects[row];
+                            extras = {columns_.share_of(object.counts), {object.name, object.file}};
+                            return columns_.cells(object.counts, {{std::string{name_of(object.kind)}},
+                                                                  {short_function(object.name)},
+                                                                  {short_place(object.file, object.line)}});
+                        });
     }
 
     [[nodiscard]] std::string source() const {
@@ -158,10 +162,8 @@ private:
 
     /// `cells_of(index, extras)` describes a row that is shown.
     template <class CellsOf>
-    [[nodiscard]] std::string table_of(const Values& values, const std::vector<std::string>& titles,
-                                       const CellsOf& cells_of) const {
+    [[nodiscard]] std::string table_of(const Values& values, Table table, const CellsOf& cells_of) const {
         if (values.empty()) return {};
-        Table table = columns_.table(titles);
         std::vector<RowExtras> extras;
         double shown = 0;
         for (const std::size_t index : leading_rows(values)) {
@@ -174,7 +176,7 @@ private:
 
     const Run& run_;
     Columns columns_;
-    Values site_values_;
+    std::vector<Site> sites_;
     std::map<std::pair<std::string_view, std::uint32_t>, Line> lines_;
 };
 

@@ -1,9 +1,14 @@
 #include <countersign/experiment_report.hpp>
+#include <countersign/paths.hpp>
 #include <countersign/report.hpp>
+#include "report/functions.hpp"
 #include "report/sharing.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
+
+#include <set>
 
 namespace countersign {
 namespace {
@@ -47,13 +52,14 @@ std::string totals_text(const Run& run, bool has_causes_table) {
 
 std::string sites_text(const Run& run, const Columns& columns, const Listing& listing) {
     Table table = columns.table({"site", "data"});
-    for (std::size_t listed = 0; const Site& site : run.sites) {
+    for (std::size_t listed = 0; const Site& site : own_sites(run, columns.ranking(), listing.most_rows)) {
         const double share = columns.share_of(site.counts);
         if (listing.ends_at(listed++, share)) break;
         const std::string place = is_named(site) ? short_place(site.file, site.line, site.module) + ' ' : "";
-        table.rows.push_back(columns.cells(site.counts,
-                                           {{place + short_function(site.function) + thread_of(site)}, {data_of(site)}},
-                                           site.stride_bytes));
+        const std::string library = site.library.empty() ? "" : " → " + library_of(site, 1);
+        table.rows.push_back(columns.cells(
+            site.counts, {{place + short_function(site.function) + thread_of(site) + library}, {data_of(site)}},
+            site.stride_bytes));
         if (share < least_advised_share) continue;
         if (const std::string* line = source_line_of(site, run))
             table.rows.push_back({{fmt::format("         | {}", trimmed(*line)), Tone::faint}});
@@ -79,12 +85,29 @@ std::string shared_lines_text(const Run& run, const Listing& listing) {
     return table.rows.empty() ? "" : table.text();
 }
 
+/// Callers would fill the table, so half of it goes to the user's functions that count most with all that they call,
+/// and the rest to any that count most themselves.
 std::string functions_text(const Run& run, const Columns& columns, const Listing& listing) {
-    Table table = columns.table({"function"});
-    for (const FunctionSites& function : functions_of(run, columns)) {
-        if (listing.ends_at(table.rows.size(), function.share)) break;
-        table.rows.push_back(columns.cells(function.counts(), {{short_function(function.name)}}));
+    const std::vector<FunctionView> functions = functions_of(run, columns);
+    std::vector<const FunctionView*> callers;
+    for (const FunctionView& function : functions)
+        if (!function.is_library && function.inclusive_share > listing.least_share) callers.push_back(&function);
+    std::set<const FunctionView*> listed;
+    for (std::size_t i = 0; i < callers.size() && listed.size() < listing.most_rows / 2; ++i) {
+        // Two that each have over half are on one path, and the second says more.
+        const double next = i + 1 < callers.size() ? callers[i + 1]->inclusive_share.value_or(0) : 0;
+        if (next <= 0.5 || next < callers[i]->inclusive_share.value_or(0) - least_advised_share)
+            listed.insert(callers[i]);
     }
+    std::vector by_self = mapped(functions, [](const FunctionView& function) { return &function; });
+    std::ranges::stable_sort(by_self, std::greater{}, &FunctionView::share);
+    for (const FunctionView* function : by_self)
+        if (!listing.ends_at(listed.size(), function->share)) listed.insert(function);
+    for (const FunctionView* function : callers)
+        if (listed.size() < listing.most_rows) listed.insert(function);
+
+    Table table = functions_table(run, columns);
+    for (const FunctionView* function : listed) table.rows.push_back(cells_of(*function, columns));
     return table.text();
 }
 
@@ -106,7 +129,9 @@ std::string report_table(const Run& run, bool colour, std::optional<std::size_t>
     if (!run.curves.empty() || !run.findings.empty()) return experiment_table(run, colour);
 
     const Table causes = causes_table(run);
-    std::string text = totals_text(run, !causes.rows.empty());
+    const std::string part = part_of(run);
+    std::string text = part.empty() ? "" : toned(part, Tone::heading) + '\n';
+    text += totals_text(run, !causes.rows.empty());
     if (!causes.rows.empty()) text += section_text("Causes, of loads and stores", causes.text());
     if (const std::string sampling = sampling_of(run); !sampling.empty())
         text += section_text("Sampling", "  " + printable(sampling) + '\n');

@@ -52,6 +52,8 @@ bool is_clocked(std::uint64_t call_number) { return call_number % 1024 == 0 || (
         return;
     }
 
+    if (announces_) [[unlikely]]
+        announce(*region, true);
     Call& call = push_call(*region);
     const std::uint64_t calls = region->calls.load(std::memory_order_relaxed);
     call.clocked = watches_threads_ && region->open == 0 && is_clocked(calls);
@@ -93,8 +95,10 @@ bool is_clocked(std::uint64_t call_number) { return call_number % 1024 == 0 || (
 
     const Call& call = pop_call(*region);
     --open_calls_;
-    if (!readable || call.epoch != source_->epoch()) [[unlikely]]
+    if (!readable || call.epoch != source_->epoch()) [[unlikely]] {
+        if (announces_) announce(*region, false);
         return lose(*region);
+    }
 
     const std::uint64_t calls = region->calls.load(std::memory_order_relaxed) + 1;
     records::Totals& totals = region->totals(calls, counters_);
@@ -103,6 +107,8 @@ bool is_clocked(std::uint64_t call_number) { return call_number % 1024 == 0 || (
         totals.tallies()[i] = call.base[i] + (now_[i] - call.start[i]) - hidden_[i];
     region->calls.store(calls, std::memory_order_release);
 
+    if (announces_) [[unlikely]]
+        announce(*region, false);
     if (call.clocked && __libc_single_threaded == 0) [[unlikely]]
         compare_threads(*region, call.clocks);
 }

@@ -2,6 +2,8 @@
 
 #include <countersign/countersign.h>
 #include "runtime/calibration.hpp"
+#include "runtime/unseen.hpp"
+#include "support/region_signals.hpp"
 
 #include <sys/single_threaded.h>
 #include <unistd.h>
@@ -57,6 +59,14 @@ void RegionMeter::calibrate() {
     for (std::size_t i = 0; i < counters_; ++i)
         record_.costs(counters_)[i] = {empty[i], std::max(0.0, nested[i] - empty[i]) / 2};
     watches_threads_ = source_->coverage() == Coverage::thread;
+    announces_ = source_->simulates() || source_->plan().sampled_region;
+}
+
+void RegionMeter::announce(records::Region& region, bool begins) {
+    const bool covers_process = source_->coverage() == Coverage::process;
+    if (source_->simulates()) return simulation::send_region(region.name(), begins, covers_process);
+    if (region.name() == source_->plan().sampled_region)
+        unnoticed([&] { RegionSignal{begins, covers_process}.send(); });
 }
 
 void RegionMeter::unnoticed(const std::function<void()>& work) {
@@ -116,6 +126,7 @@ void RegionMeter::restart(Call& call) {
 void RegionMeter::end_unopened(records::Region* region, std::string_view name) {
     if (const auto inherited = std::ranges::find(inherited_, name); inherited != inherited_.end()) {
         inherited_.erase(inherited);
+        if (announces_) announce(region != nullptr ? *region : prepare_begin(nullptr, name), false);
         return;
     }
     if (region == nullptr) unnoticed([&] { region = &add_region(name); });

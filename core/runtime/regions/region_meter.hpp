@@ -58,6 +58,8 @@ private:
     records::Region& add_region(std::string_view name);
     [[gnu::noinline]] records::Region& prepare_begin(records::Region* region, std::string_view name);
     void add_spare_call();
+    /// Tells a backend that attributes counts that the region begins or ends.
+    [[gnu::noinline]] void announce(records::Region& region, bool begins);
     [[gnu::noinline]] void restart(Call& call);
     [[gnu::noinline]] void end_unopened(records::Region* region, std::string_view name);
     [[gnu::noinline]] void lose(records::Region& region);
@@ -79,6 +81,7 @@ private:
     RegionTable table_;
     std::vector<records::Region*> scopes_;
     bool watches_threads_ = false;
+    bool announces_ = false;
 
     RegionFile& file_;
     std::uint32_t number_;

@@ -12,7 +12,7 @@ inline constexpr const char* region_folder_variable = "COUNTERSIGN_REGIONS";
 /// A program with another version of the library must find it too, and learn from its format that it cannot take part.
 inline constexpr const char* setup_file_name = "/offer";
 /// Begins the setup and each region file. Raise its number whenever the layout of either changes.
-inline constexpr std::uint64_t region_format = 0x4353'5245'4700'0005;
+inline constexpr std::uint64_t region_format = 0x4353'5245'4700'0006;
 
 /// The runtime times this event itself. Where a plan has it, it is the last counter, and no backend sees it.
 inline constexpr std::string_view elapsed_event = "elapsed";

@@ -1,10 +1,11 @@
 #include "debug_info.hpp"
 
-#include "elf_file.hpp"
+#include "demangle.hpp"
 
 #include <dwarf.h>
 
 #include <filesystem>
+#include <optional>
 #include <ranges>
 #include <unordered_map>
 
@@ -26,9 +27,36 @@ Dwarf_Word number_attribute(Dwarf_Die* die, unsigned name) {
 }
 
 std::string name_of_die(Dwarf_Die* die) {
-    for (const unsigned attribute : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name})
-        if (const char* name = text_attribute(die, attribute)) return source_name(name);
-    return {};
+    // Outside modules, Fortran only adds an underscore.
+    for (const unsigned attribute : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name})
+        if (const char* name = text_attribute(die, attribute); name != nullptr && *name == '_')
+            return source_name(name);
+    const char* name = text_attribute(die, DW_AT_name);
+    return name != nullptr ? name : "";
+}
+
+/// Without aliases and qualifiers; nothing for `void`.
+std::optional<Dwarf_Die> type_of(Dwarf_Die* die) {
+    Dwarf_Attribute attribute;
+    Dwarf_Die type;
+    if (dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type) == nullptr ||
+        dwarf_peel_type(&type, &type) != 0)
+        return std::nullopt;
+    return type;
+}
+
+bool allocates(Dwarf_Die* function) {
+    std::optional<Dwarf_Die> type = type_of(function);
+    Dwarf_Attribute attribute;
+    Dwarf_Die part = *function;
+    if (!type || dwarf_tag(&*type) != DW_TAG_pointer_type || type_of(&*type)) return false;
+    // An inlined copy may have lost its parameters.
+    dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &part);
+    for (int status = dwarf_child(&part, &part); status == 0; status = dwarf_siblingof(&part, &part))
+        if (dwarf_tag(&part) == DW_TAG_formal_parameter && (type = type_of(&part)) &&
+            dwarf_tag(&*type) == DW_TAG_base_type)
+            return true;
+    return false;
 }
 
 /// The address of a variable with static storage, or 0.
@@ -106,9 +134,14 @@ private:
         if (scopes.empty()) return {place};
         std::vector<SourcePlace> frames;
         for (Dwarf_Die& scope : std::views::reverse(scopes)) {
-            auto [name, is_new] = names_.try_emplace(scope.addr);
-            if (is_new) name->second = name_of_die(&scope);
-            place.name = name->second;
+            // Copies of one function share its name.
+            Dwarf_Attribute attribute;
+            Dwarf_Die origin = scope;
+            dwarf_formref_die(dwarf_attr(&scope, DW_AT_abstract_origin, &attribute), &origin);
+            auto [function, is_new] = functions_.try_emplace(origin.addr);
+            if (is_new) function->second = {.name = name_of_die(&scope), .allocates = allocates(&scope)};
+            place.name = function->second.name;
+            place.allocates = function->second.allocates;
             frames.push_back(place);
             place.file = file_attribute(&scope, DW_AT_call_file);
             place.line = static_cast<std::uint32_t>(number_attribute(&scope, DW_AT_call_line));
@@ -159,7 +192,7 @@ private:
     Dwarf_Die unit_;
     DebugQueries& queries_;
     std::map<std::uint64_t, std::vector<Dwarf_Die>> scopes_;
-    std::unordered_map<const void*, std::string> names_;
+    std::unordered_map<const void*, SourcePlace> functions_;
     std::unordered_map<const char*, std::string> paths_;
 };
 

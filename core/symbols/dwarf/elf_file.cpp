@@ -2,7 +2,6 @@
 
 #include "support/files.hpp"
 
-#include <cxxabi.h>
 #include <fcntl.h>
 #include <boost/crc.hpp>
 
@@ -45,13 +44,19 @@ constexpr Dwfl_Callbacks local_files_only{.find_debuginfo = find_local_debug_fil
 
 }  // namespace
 
-ElfFile::ElfFile(const std::string& path) : session_{dwfl_begin(&local_files_only), dwfl_end} {
+ElfFile::ElfFile(const std::string& path, const std::string& readable_at)
+    : session_{dwfl_begin(&local_files_only), dwfl_end} {
     // Opening a device that the program had mapped could block, or have effects.
-    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) throw Error{"there is no such file"};
-    module_ = dwfl_report_elf(session_.get(), path.c_str(), path.c_str(), -1, 0, true);
+    if (std::error_code ignored; !std::filesystem::is_regular_file(readable_at, ignored))
+        throw Error{"there is no such file"};
+    Descriptor file{::open(readable_at.c_str(), O_RDONLY | O_CLOEXEC)};
+    if (!file) throw Error{std::strerror(errno)};
+    module_ = dwfl_report_elf(session_.get(), path.c_str(), path.c_str(), file.get(), 0, true);
     if (module_ == nullptr) throw Error{dwfl_errmsg(-1)};
+    file.release();  // libdw closes it
     dwfl_report_end(session_.get(), nullptr, nullptr);
     read_segments();
+    read_sections();
     read_symbols();
 }
 
@@ -61,6 +66,26 @@ void ElfFile::read_segments() {
     GElf_Phdr header;
     for (int i = 0; gelf_getphdr(elf, i, &header) != nullptr; ++i)
         if (header.p_type == PT_LOAD) segments_.push_back(header);
+}
+
+void ElfFile::read_sections() {
+    constexpr Elf64_Word compressed_with_zstd = 2;
+    GElf_Addr bias = 0;
+    Elf* elf = dwfl_module_getelf(module_, &bias);
+    std::size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    GElf_Shdr header;
+    GElf_Chdr compression;
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+        const char* name = gelf_getshdr(section, &header) != nullptr ? elf_strptr(elf, names, header.sh_name) : nullptr;
+        if (name != nullptr && std::string_view{name}.starts_with(".plt")) stub_sections_.push_back(header);
+        has_zstd_debug_info_ |=
+            gelf_getchdr(section, &compression) != nullptr && compression.ch_type == compressed_with_zstd;
+    }
+}
+
+bool ElfFile::is_stub(std::uint64_t address) const {
+    return std::ranges::any_of(stub_sections_, [&](const GElf_Shdr& of) { return address - of.sh_addr < of.sh_size; });
 }
 
 // dwfl_module_addrinfo searches the whole table for every address.
@@ -104,16 +129,6 @@ const ElfSymbol* ElfFile::symbol_at(std::uint64_t address) const {
 Dwarf* ElfFile::dwarf() const {
     Dwarf_Addr bias = 0;
     return dwfl_module_getdwarf(module_, &bias);
-}
-
-std::string source_name(std::string_view symbol) {
-    for (const char* suffix : {"@", ".constprop.", ".isra.", ".part.", ".cold", ".lto_priv.", ".llvm."})
-        symbol = symbol.substr(0, symbol.find(suffix, 1));
-    std::string name{symbol};
-    if (!name.starts_with("_Z")) return name;
-    const std::unique_ptr<char, void (*)(void*)> demangled{abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                           std::free};
-    return demangled ? demangled.get() : name;
 }
 
 }  // namespace countersign

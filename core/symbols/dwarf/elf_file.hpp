@@ -21,8 +21,8 @@ struct ElfSymbol {
 /// An executable or library with its separate debug file, if it has one. Addresses are those it was linked for.
 class ElfFile {
 public:
-    /// Throws Error if `path` is not a readable ELF file.
-    explicit ElfFile(const std::string& path);
+    /// Reads the file at `readable_at`, and looks for its debug file beside `path`. Throws Error if it is not ELF.
+    ElfFile(const std::string& path, const std::string& readable_at);
 
     /// Where the byte at `file_offset` is linked; nothing if no segment holds it.
     [[nodiscard]] std::optional<std::uint64_t> address_of(std::uint64_t file_offset) const;
@@ -30,18 +30,22 @@ public:
     [[nodiscard]] const ElfSymbol* symbol_at(std::uint64_t address) const;
     /// Null without debug information. The first call may have to decompress it.
     [[nodiscard]] Dwarf* dwarf() const;
+    /// Whether it has some that is compressed with zstd, which libdw reads only from 0.189 on.
+    [[nodiscard]] bool has_zstd_debug_info() const { return has_zstd_debug_info_; }
+    /// Whether this is in a stub that leads to a shared library.
+    [[nodiscard]] bool is_stub(std::uint64_t address) const;
 
 private:
     void read_segments();
+    void read_sections();
     void read_symbols();
 
     std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
     Dwfl_Module* module_ = nullptr;
     std::vector<GElf_Phdr> segments_;
+    std::vector<GElf_Shdr> stub_sections_;
+    bool has_zstd_debug_info_ = false;
     std::vector<ElfSymbol> symbols_;
 };
-
-/// A symbol as its source spells it: demangled, without its version and the suffixes of compiler-made copies.
-[[nodiscard]] std::string source_name(std::string_view symbol);
 
 }  // namespace countersign

@@ -2,11 +2,14 @@
 
 #include <countersign/error.hpp>
 #include "debug_info.hpp"
+#include "demangle.hpp"
 #include "elf_file.hpp"
+#include "library_code.hpp"
+#include "perf_map.hpp"
 
 #include <algorithm>
 #include <filesystem>
-#include <utility>
+#include <ranges>
 
 namespace countersign {
 namespace {
@@ -15,49 +18,26 @@ namespace {
 /// source lines only from this count on.
 constexpr std::uint64_t least_count_for_system_lines = 100'000;
 
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
-    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
-}
-
-bool is_system_library(const std::string& path) {
-    return starts_with_any(path, {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/libexec/valgrind/"}) &&
-           path.find(".so", path.rfind('/')) != std::string::npos;
-}
-
-bool is_system_header(const std::string& path) {
-    return starts_with_any(path, {"/usr/include/", "/usr/lib/", "/usr/local/include/", "/rustc/"}) ||
-           path.find("/include/c++/") != std::string::npos;
-}
-
-/// For code without lines, and for allocators that are linked statically or are the program's own thin wrappers.
-bool is_allocator_or_standard(const std::string& function) {
-    constexpr std::array allocators{"malloc",  "calloc",  "realloc",  "aligned_alloc", "posix_memalign", "memalign",
-                                    "xmalloc", "xcalloc", "xrealloc", "strdup",        "xstrdup",        "mmap"};
-    return std::ranges::find(allocators, function) != allocators.end() ||
-           starts_with_any(function, {"std::", "void std::", "__gnu_cxx::", "operator new"});
-}
-
 /// Names the addresses of one module.
 class ModuleReader {
 public:
-    ModuleReader(const std::string& path, ModuleNames& names)
-        : path_{path}, names_{names}, is_system_{is_system_library(path)} {}
+    ModuleReader(const ProfiledModule& module, ModuleNames& names)
+        : module_{module}, names_{names}, is_system_{is_system_library(module.path)} {}
 
     void read(bool is_heavy) {
-        names_.short_name = path_.starts_with('[') ? path_ : std::filesystem::path{path_}.filename().string();
-        const std::string unknown = path_.starts_with('[') ? path_ : '[' + names_.short_name + ']';
-        for (auto& [offset, code] : names_.code) code = {.function = unknown, .is_library = is_system_};
+        const std::string& path = module_.path;
+        const bool is_file = !path.starts_with('[');
+        names_.short_name = is_file ? std::filesystem::path{path}.filename().string() : path;
+        const CallFrame unknown{.function = is_file ? '[' + names_.short_name + ']' : path,
+                                .module = names_.short_name,
+                                .is_library = is_file ? is_system_ : path != module_name::generated_code};
+        for (auto& [offset, frames] : names_.code) frames = {{unknown}};
         for (auto& [offset, global] : names_.globals) global.name = "unnamed data in " + names_.short_name;
-        if (path_.starts_with('[') || (names_.code.empty() && names_.globals.empty())) return;
+        if (names_.code.empty() && names_.globals.empty()) return;
+        if (!is_file) return name_generated_code();
         try {
-            const ElfFile elf{path_};
-            DebugQueries queries = queries_for(elf);
-            if (Dwarf* dwarf = !is_system_ || is_heavy ? elf.dwarf() : nullptr)
-                answer_from_dwarf(dwarf, queries);
-            else if (!is_system_)
-                names_.problem = "has no debug information, so its sites have no source lines; build it with -g";
-            name_code(elf, queries);
-            name_globals(elf, queries);
+            if (module_.is_gone) throw Error{"the file that ran has been replaced or removed"};
+            read_file(is_heavy);
         } catch (const Error& error) {
             names_.problem = std::string{"could not be read after the run ("} + error.what() +
                              "), so its sites have no names; keep it in place until `record` ends";
@@ -65,6 +45,40 @@ public:
     }
 
 private:
+    void read_file(bool is_heavy) {
+        const ElfFile elf{module_.path, module_.readable_at.empty() ? module_.path : module_.readable_at};
+        DebugQueries queries = queries_for(elf);
+        if (Dwarf* dwarf = !is_system_ || is_heavy ? elf.dwarf() : nullptr) answer_from_dwarf(dwarf, queries);
+        name_code(elf, queries);
+        name_globals(elf, queries);
+        if (is_system_ || !lacks_lines()) return;
+        names_.problem =
+            elf.has_zstd_debug_info()
+                ? "has debug information that is compressed with zstd, which this libdw cannot read, so its "
+                  "sites have no source lines; link it with --compress-debug-sections=zlib"
+                : "has no debug information, so its sites have no source lines; build it with -g";
+    }
+
+    /// Those of a standard library that is linked in do not count.
+    [[nodiscard]] bool lacks_lines() const {
+        bool has_own_code = false;
+        for (const auto& [offset, frames] : names_.code)
+            for (const CodeFrame& frame : frames) {
+                if (!frame.is_library && frame.line != 0) return false;
+                has_own_code |= !frame.is_library;
+            }
+        return has_own_code;
+    }
+
+    void name_generated_code() {
+        if (module_.readable_at.empty()) return;
+        std::map<std::uint64_t, std::string> functions;
+        for (const auto& [address, frames] : names_.code) functions[address];
+        answer_from_perf_map(module_.readable_at, functions);
+        for (auto& [address, function] : functions)
+            if (!function.empty()) names_.code[address].front().function = std::move(function);
+    }
+
     static const ElfSymbol* symbol_for(const ElfFile& elf, std::uint64_t offset) {
         const auto address = elf.address_of(offset);
         return address ? elf.symbol_at(*address) : nullptr;
@@ -72,7 +86,7 @@ private:
 
     [[nodiscard]] DebugQueries queries_for(const ElfFile& elf) const {
         DebugQueries queries;
-        for (const auto& [offset, code] : names_.code)
+        for (const auto& [offset, frames] : names_.code)
             if (const auto address = elf.address_of(offset)) queries.code[*address];
         for (const auto& [offset, global] : names_.globals)
             if (const ElfSymbol* symbol = symbol_for(elf, offset)) queries.variables[symbol->address];
@@ -80,29 +94,44 @@ private:
     }
 
     void name_code(const ElfFile& elf, const DebugQueries& queries) {
-        for (auto& [offset, code] : names_.code) {
+        for (auto& [offset, frames] : names_.code) {
             const auto address = elf.address_of(offset);
             if (!address) continue;
-            const std::vector<SourcePlace>& frames = queries.code.at(*address);
-            if (const ElfSymbol* symbol = elf.symbol_at(*address))
-                code.function = name_of_symbol(*symbol);
-            else if (!frames.empty() && !frames.back().name.empty())
-                code.function = frames.back().name;
-            if (!frames.empty()) place_in_source(code, frames);
-            code.is_library = is_system_ || is_system_header(code.file) || is_allocator_or_standard(code.function);
+            const std::vector<SourcePlace>& places = queries.code.at(*address);
+            const ElfSymbol* const symbol = elf.symbol_at(*address);
+            CodeFrame& outermost = frames.front();
+            // The symbol has a static function's parameters too, but in Fortran it is not the source's name.
+            const bool has_name = !places.empty() && !places.back().name.empty();
+            const bool is_fortran = symbol != nullptr && symbol->name.ends_with('_') && !symbol->name.starts_with('_');
+            if (symbol != nullptr && !(has_name && is_fortran)) {
+                outermost.function = name_of_symbol(*symbol);
+                outermost.is_library |= is_library_function(symbol->name, outermost.function);
+            } else if (has_name) {
+                outermost.function = places.back().name;
+            } else if (elf.is_stub(*address)) {
+                outermost.function = "[plt]";
+                outermost.is_library = true;
+            }
+            if (!places.empty()) place_in_source(frames, places);
         }
     }
 
-    void place_in_source(CodeName& code, const std::vector<SourcePlace>& frames) const {
-        const auto outermost = frames.end() - 1;
-        // A system library's functions keep the same names whether or not its lines were read.
-        const auto frame = is_system_ ? outermost : std::find_if(frames.begin(), outermost, [](const SourcePlace& at) {
-            return !is_system_header(at.file) && !is_allocator_or_standard(at.name);
-        });
-        code.file = frame->file;
-        code.line = frame->line;
-        if (frame != outermost && !frame->name.empty() && frame->name != outermost->name)
-            code.inlined_into = std::exchange(code.function, frame->name);
+    /// `places` are innermost first.
+    void place_in_source(std::vector<CodeFrame>& frames, const std::vector<SourcePlace>& places) const {
+        for (const SourcePlace& place : std::views::reverse(places)) {
+            if (&place != &places.back()) {
+                // A system library's functions keep the same names whether or not its lines were read.
+                if (is_system_) return;
+                frames.push_back(frames.back());
+                frames.back().is_inlined = true;
+                if (!place.name.empty()) frames.back().function = place.name;
+            }
+            CodeFrame& frame = frames.back();
+            frame.file = place.file;
+            frame.line = place.line;
+            frame.allocates = place.allocates;
+            if (!is_system_ && !place.file.empty()) frame.is_library = is_library_source(place.file);
+        }
     }
 
     void name_globals(const ElfFile& elf, const DebugQueries& queries) {
@@ -113,7 +142,8 @@ private:
             if (symbol == nullptr) continue;
             const SourcePlace& definition = queries.variables.at(symbol->address);
             // A static local's symbol is "table.0" from gcc and "main.table" from clang.
-            const bool is_decorated = !symbol->name.starts_with("_Z") && !definition.name.empty();
+            const bool is_decorated =
+                !symbol->name.starts_with("_Z") && !is_rust(symbol->name) && !definition.name.empty();
             global.name = is_decorated ? definition.name : name_of_symbol(*symbol);
             global.file = definition.file;
             global.line = definition.line;
@@ -126,7 +156,7 @@ private:
         return name->second;
     }
 
-    const std::string& path_;
+    const ProfiledModule& module_;
     ModuleNames& names_;
     bool is_system_;
     std::unordered_map<std::uint64_t, std::string> demangled_;
@@ -138,11 +168,12 @@ void countersign_symbolize(const Profile& profile, const std::vector<std::uint64
                            std::vector<ModuleNames>& modules) {
     modules.assign(profile.modules.size(), {});
     for (const ProfileRow& row : profile.rows) modules.at(row.code.module).code[row.code.offset];
+    for (const ProfiledCall& call : profile.calls) modules.at(call.code.module).code[call.code.offset];
     for (const ProfiledUse& use : profile.shared_uses) modules.at(use.code.module).code[use.code.offset];
     for (const ProfiledObject& object : profile.objects)
         for (const ModuleAddress& address : object.addresses) {
             if (object.kind == ObjectKind::global) modules.at(address.module).globals[address.offset];
-            if (object.kind == ObjectKind::heap) modules.at(address.module).code[call_offset(address)];
+            if (object.kind == ObjectKind::heap) modules.at(address.module).code[address.offset];
         }
     for (std::size_t i = 0; i < modules.size(); ++i)
         ModuleReader{profile.modules[i], modules[i]}.read(weights[i] >= least_count_for_system_lines);

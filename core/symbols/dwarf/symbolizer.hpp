@@ -13,20 +13,16 @@ namespace countersign {
 /// A sampler sees no allocations, so all of the heap is one object, along with the stacks of further threads.
 inline constexpr const char* anonymous_memory = "anonymous memory";
 
-/// What an instruction belongs to.
-struct CodeName {
-    std::string function;
-    std::string file;
-    std::uint32_t line = 0;
-    std::string inlined_into;
-    /// Part of a system library, a system header or an allocator, so not a place for the user to change.
-    bool is_library = false;
+struct CodeFrame : CallFrame {
+    /// Its function looks like an allocator's wrapper.
+    bool allocates = false;
 };
 
 /// The names of one module's profiled addresses, by file offset.
 struct ModuleNames {
     std::string short_name;
-    std::unordered_map<std::uint64_t, CodeName> code;
+    /// The function, and then each that is inlined there, down to the instruction.
+    std::unordered_map<std::uint64_t, std::vector<CodeFrame>> code;
     std::unordered_map<std::uint64_t, DataObject> globals;
     /// Why it has no source lines although it is the user's; empty otherwise.
     std::string problem;
@@ -37,9 +33,9 @@ struct ModuleNames {
 extern "C" COUNTERSIGN_API void countersign_symbolize(const Profile& profile, const std::vector<std::uint64_t>& weights,
                                                       std::vector<ModuleNames>& modules);
 
-/// The offset of the call instruction that returns to `return_address`.
-[[nodiscard]] inline std::uint64_t call_offset(const ModuleAddress& return_address) {
-    return return_address.offset - 1;
+[[nodiscard]] inline const std::vector<CodeFrame>& frames_at(const ModuleAddress& address,
+                                                             const std::vector<ModuleNames>& modules) {
+    return modules[address.module].code.at(address.offset);
 }
 
 }  // namespace countersign

@@ -190,6 +190,9 @@ private:
     std::size_t used_ = 0;
 };
 
+/// One step of a hash.
+constexpr U64 mixed(U64 hash, U64 value) { return std::rotl(hash ^ value, 27) * 0x9e3779b97f4a7c15U; }
+
 /// Keeps neighbours apart in a table of 1,024, and also arrays that lie a large power of two apart.
 constexpr U64 spread(U64 key) { return key + (key >> 10) * 331; }
 

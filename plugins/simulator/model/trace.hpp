@@ -29,7 +29,8 @@ constexpr bool reads(Kind kind) { return kind == Kind::load || kind == Kind::mod
 constexpr bool writes(Kind kind) { return kind == Kind::store || kind == Kind::modify; }
 constexpr bool skips_l1(Kind kind) { return kind >= Kind::flush; }
 
-/// A branch among the instructions that an entry retires. The model counts all sorts alike.
+/// A branch among the instructions that an entry retires. Only a call's or a return's own access to the return address
+/// has that sort.
 enum class Branch : U8 { none, any, call, ret };
 
 /// One step of a program, as its address plus a constant, so that generated code makes it with one addition.

@@ -1,6 +1,7 @@
 // countersign's Valgrind tool: it records a program's accesses and runs them through the cache model.
 
 #include "tool/attribute/allocations.hpp"
+#include "tool/attribute/regions.hpp"
 #include "tool/pipeline/sites.hpp"
 #include "tool/process/process.hpp"
 #include "tool/process/vfork.hpp"
@@ -22,7 +23,8 @@ void start() {
     start_simulation(all_analyses);
     start_recorder();
     if (trace_sites() != Sites::none) start_sites();
-    if (tracks_allocations()) start_allocations();
+    if (is_recording()) start_allocations();
+    start_callgrind_requests();
 }
 
 Bool serve_request(ThreadId thread, UWord* request, UWord* result) {
@@ -42,6 +44,11 @@ Bool serve_request(ThreadId thread, UWord* request, UWord* result) {
         case simulation::run_folder_request:
             *result = reinterpret_cast<UWord>(run_folder());
             return True;
+        case simulation::region_request:
+            if (is_recording() && is_readable(request[1], request[2]))
+                mark_region(region_named(pointer_to<const char>(request[1]), request[2]), request[3] != 0,
+                            request[4] != 0);
+            return True;
         case snapshot_request:
             if (!is_writable(request[1], sizeof(Counts))) return False;
             *pointer_to<Counts>(request[1]) = counts_for(thread, request[2] != 0);
@@ -50,7 +57,7 @@ Bool serve_request(ThreadId thread, UWord* request, UWord* result) {
             *result = available_counters(exchange().model);
             return True;
         default:
-            return False;
+            return serve_callgrind_request(thread, request) ? True : False;
     }
 }
 

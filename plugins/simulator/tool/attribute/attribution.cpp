@@ -1,5 +1,6 @@
-// The analysis behind `record`: counts by instruction and data object.
+// The analysis behind `record`: counts by instruction, data object and call path.
 
+#include "rows.hpp"
 #include "shared_lines.hpp"
 #include "tool/system/system.hpp"
 
@@ -9,73 +10,34 @@ namespace {
 constexpr CounterMask counters_of_every_entry =
     bit_of(instructions_counter) | bit_of(branches_counter) | bit_of(loads_counter) | bit_of(stores_counter);
 
-/// One row of counts for each pair of a site and an object that has any.
-class Rows {
-public:
-    Rows(CounterMask counters, ObjectMap& objects)
-        : spare_column_{static_cast<U32>(std::popcount(counters))},
-          profile_{objects, spare_column_ + 1},
-          shared_lines_{profile_, objects, exchange().model.l1d} {
-        // A spare column takes the counters that are not wanted, which saves a branch.
-        for (Counter counter = 0; counter < counter_count; ++counter)
-            columns_[counter] = (counters & bit_of(counter)) != 0
-                                    ? static_cast<U32>(std::popcount(counters & (bit_of(counter) - 1)))
-                                    : spare_column_;
-    }
+/// What a forked child and an exec begin afresh.
+struct Findings {
+    Findings(Subjects& subjects, CallStacks& stacks, U32 cells_per_row)
+        : profile{subjects, cells_per_row},
+          rows{profile, subjects.paths, stacks},
+          shared_lines{profile, subjects.objects, exchange().model.l1d} {}
 
-    /// Those that follow are this thread's alone.
-    void set_thread(U32 thread) {
-        thread_ = thread;
-        thread_key_ = thread * 0x9e3779b97f4a7c15U >> 1;
-    }
-
-    LiveProfile::Row row_of(U32 site, ObjectId object, U64 address) {
-        const U64 key = (U64{site} << 32 | object) ^ thread_key_;
-        Recent& recent = recent_[(site + object * 331) % recent_count];
-        if (recent.key_plus_one != key + 1) [[unlikely]]
-            recent = {key + 1, find_or_add(key, site, object, address)};
-        return recent.row;
-    }
-
-    [[nodiscard]] U32 column_of(Counter counter) const { return columns_[counter]; }
-    [[nodiscard]] U32 spare_column() const { return spare_column_; }
-    SharedLines& shared_lines() { return shared_lines_; }
-    void save() { profile_.move_to_file(); }
-
-private:
-    static constexpr U32 recent_count = 4096;
-    struct Recent {
-        U64 key_plus_one;
-        LiveProfile::Row row;
-    };
-
-    [[gnu::noinline]] LiveProfile::Row find_or_add(U64 key, U32 site, ObjectId object, U64 address) {
-        LiveProfile::Row& row = rows_[key];
-        if (row.cells == nullptr) row = profile_.add_row(site, object, address, thread_);
-        return row;
-    }
-
-    U32 spare_column_;
-    std::array<U32, counter_count> columns_{};
-    LiveProfile profile_;
-    SharedLines shared_lines_;
-    U32 thread_ = 0;
-    U64 thread_key_ = 0;
-    HashMap<LiveProfile::Row> rows_;
-    Array<Recent> recent_{recent_count};
+    LiveProfile profile;
+    Rows rows;
+    SharedLines shared_lines;
 };
 
 class Attribution final : public Analysis {
 public:
     Attribution() {
         LiveProfile::attach_store();
+        // A spare column takes the counters that are not wanted, which saves a branch.
+        for (Counter counter = 0; counter < counter_count; ++counter)
+            columns_[counter] = (counters_ & bit_of(counter)) != 0
+                                    ? static_cast<U32>(std::popcount(counters_ & (bit_of(counter) - 1)))
+                                    : spare_column_;
         for (const Level level : all_levels) {
             for (U32 bits = 0; bits < Request::Class::count; ++bits) {
                 auto& columns = miss_columns_[static_cast<unsigned>(level)][bits];
-                columns.fill(static_cast<U8>(rows_->spare_column()));
+                columns.fill(static_cast<U8>(spare_column_));
                 U8* next = columns.data();
                 for_each_counter(level, {bits}, exchange().model.find_causes,
-                                 [&](Counter counter) { *next++ = static_cast<U8>(rows_->column_of(counter)); });
+                                 [&](Counter counter) { *next++ = static_cast<U8>(columns_[counter]); });
             }
             has_code_sites_ |= (counters_ & bit_of(miss_counter(level, MissCount::fetch))) != 0;
         }
@@ -85,15 +47,16 @@ public:
         return has_code_sites_ || (counters_ & time_counters) != 0 ? Sites::of_all : Sites::of_data;
     }
 
-    void take(Trace trace, const Hierarchy& model, const Charges& charges,
-              std::span<const ObjectChange> changes) override {
-        if (is_by_thread_) rows_->set_thread(trace.thread);
+    void take(Trace trace, const Hierarchy& model, const Charges& charges, std::span<const Change> changes) override {
+        if (std::exchange(thread_, trace.thread) != thread_) {
+            stacks_.set_thread(thread_);
+            update_context();
+        }
         list_others(trace, model, charges);
         find_rows(trace, model, changes);
-        const Rows& rows = *rows_;
         for (const Charge& charge : charges.list)
             for_each_counter(charge, [&](Counter counter) {
-                cells_at_[charge.position][rows.column_of(counter)] += charge.ticks * charges.scale / ticks_per_cycle;
+                cells_at_[charge.position][columns_[counter]] += charge.ticks * charges.scale / ticks_per_cycle;
             });
         for (const Level level : all_levels) {
             const auto& columns_by_class = miss_columns_[static_cast<unsigned>(level)];
@@ -110,24 +73,59 @@ public:
             U64* const cells = cells_at_[use.position];
             const bool is_load = reads(entry::kind_of(trace.entries[use.position]));
             for_each_sharing_counter(is_load ? MissCount::load : MissCount::store,
-                                     [&](Counter counter) { ++cells[rows.column_of(counter)]; });
-            cells[rows.column_of(false_sharing_counter)] += use.is_false ? 1 : 0;
+                                     [&](Counter counter) { ++cells[columns_[counter]]; });
+            cells[columns_[false_sharing_counter]] += use.is_false ? 1 : 0;
         }
         for (const Request& miss : model.dtlb_load_misses())
-            ++cells_at_[miss.position][rows.column_of(dtlb_load_misses_counter)];
+            ++cells_at_[miss.position][columns_[dtlb_load_misses_counter]];
         if ((counters_ & counters_of_every_entry) == 0) return;
         for (U32 position = 0; position < trace.size; ++position) {
             U64* const cells = cells_at_[position];
-            tally(trace.entries[position],
-                  [&](Counter counter, U64 amount) { cells[rows.column_of(counter)] += amount; });
+            tally(trace.entries[position], [&](Counter counter, U64 amount) { cells[columns_[counter]] += amount; });
         }
     }
 
-    void save() override { rows_->save(); }
+    void save() override { findings_->profile.move_to_file(); }
 
-    void forget() override { destroy(std::exchange(rows_, create<Rows>(counters_, objects_))); }
+    void forget() override {
+        destroy(std::exchange(findings_, create<Findings>(subjects_, stacks_, spare_column_ + 1)));
+        update_context();
+    }
 
 private:
+    void update_context() {
+        findings_->rows.set_context(exchange().attributes_by_thread ? thread_ : 0, subjects_.regions.around(thread_));
+    }
+
+    [[gnu::noinline]] void apply(const Change& change) {
+        ObjectMap& objects = subjects_.objects;
+        const bool is_new_memory = change.kind == Change::Kind::add_block || change.kind == Change::Kind::add_mapping;
+        if (is_new_memory && has_pools_) objects.erase_blocks(change.start, change.size);
+        switch (change.kind) {
+            case Change::Kind::add_block:
+                return objects.add_block(change.start, change.size, subjects_.heap.allocated_by(stacks_.frames(true)));
+            case Change::Kind::remove_block:
+                return objects.remove_block(change.start);
+            case Change::Kind::add_mapping:
+                return objects.set_range(change.start, change.size, subjects_.heap.allocated_by(stacks_.frames(false)));
+            case Change::Kind::set_range:
+                return objects.set_range(change.start, change.size, change.object, change.segment);
+            case Change::Kind::jump:
+                return stacks_.jump(change.start);
+            case Change::Kind::begin_handler:
+                return stacks_.begin_handler(change.start, change.object, change.size);
+            case Change::Kind::end_thread:
+                return stacks_.end_thread();
+            case Change::Kind::begin_region:
+            case Change::Kind::end_region:
+                subjects_.regions.set_open(change.size != 0 ? OpenRegions::all_threads : thread_, change.object,
+                                           change.kind == Change::Kind::begin_region);
+                return update_context();
+            case Change::Kind::name_region:
+                return findings_->profile.add_name_of(change.object);
+        }
+    }
+
     /// Lists the positions that will be counted though they may not miss L1, in order.
     void list_others(Trace trace, const Hierarchy& model, const Charges& charges) {
         others_.clear();
@@ -144,16 +142,28 @@ private:
             if (is_wanted[position]) others_.push(position);
     }
 
-    /// Finds the row of each position that will be counted, with the objects as they were at that point.
-    void find_rows(Trace trace, const Hierarchy& model, std::span<const ObjectChange> changes) {
+    /// Finds the row of each position that will be counted, with the objects and calls as they were at that point.
+    void find_rows(Trace trace, const Hierarchy& model, std::span<const Change> changes) {
         auto change = changes.begin();
-        Rows& rows = *rows_;
+        list_calls_and_returns(trace, calls_and_returns_.data());
+        const U32* call = calls_and_returns_.data();
+        const auto reach = [&](U32 position) __attribute__((always_inline)) {
+            for (; change != changes.end() && change->position <= position; ++change) {
+                call = stacks_.follow(trace, call, change->position);
+                apply(*change);
+            }
+            if (*call < position) call = stacks_.follow(trace, call, position);
+        };
+        Rows& rows = findings_->rows;
+        U64 lookups = 0;
+        ObjectId object = unknown_object;
         const auto find_row = [&](U32 position) __attribute__((always_inline)) {
-            for (; change != changes.end() && change->position <= position; ++change) objects_.apply(*change);
+            reach(position);
             const Entry step = trace.entries[position];
             const U64 address = entry::address_of(step);
-            const ObjectId object = is_data(entry::kind_of(step)) ? objects_.object_at(address) : unknown_object;
+            object = is_data(entry::kind_of(step)) ? subjects_.objects.object_at(address) : unknown_object;
             const LiveProfile::Row row = rows.row_of(static_cast<U32>(trace.sites[position]), object, address);
+            ++lookups;
             cells_at_[position] = row.cells;
             return row.strides;
         };
@@ -164,8 +174,7 @@ private:
             for (; other != others_.end() && *other < end; ++other) {
                 find_row(*other);
                 if (uses.empty() || uses.front().position != *other) continue;
-                rows.shared_lines().add(trace, uses.front(),
-                                        objects_.object_at(entry::address_of(trace.entries[*other])));
+                findings_->shared_lines.add(trace, uses.front(), object, stacks_.path(subjects_.paths, false));
                 uses = uses.subspan(1);
             }
         };
@@ -179,23 +188,30 @@ private:
             if (miss.what.is_data()) strides->add(miss.address);
         }
         find_others_before(trace.size);
-        for (; change != changes.end(); ++change) objects_.apply(*change);
+        reach(trace.size);
+        add_shared(exchange().row_lookups, lookups);
+        if (const U64 pooled = rows.take_pooled(); pooled != 0) add_shared(exchange().pooled_lookups, pooled);
     }
 
     CounterMask counters_ = exchange().attributed;
-    bool is_by_thread_ = exchange().attributes_by_thread;
+    U32 spare_column_ = static_cast<U32>(std::popcount(counters_));
+    std::array<U32, counter_count> columns_{};
+    bool has_pools_ = exchange().allocator_count != 0;
     bool has_code_sites_ = (counters_ & counters_of_every_entry) != 0;
-    ObjectMap objects_;
-    Rows* rows_ = create<Rows>(counters_, objects_);
+    U32 thread_ = 0;
+    Subjects subjects_;
+    CallStacks stacks_;
+    Findings* findings_ = create<Findings>(subjects_, stacks_, spare_column_ + 1);
     /// By level and Request::Class.
     std::array<std::array<std::array<U8, 3>, Request::Class::count>, all_levels.size()> miss_columns_{};
     List<U32> others_;
+    std::array<U32, max_trace_entries + 1> calls_and_returns_{};
     std::array<U64*, max_trace_entries> cells_at_{};
     std::array<U64, counter_count + 1> spare_row_{};
 };
 
 }  // namespace
 
-Analysis* start_attribution() { return exchange().attributed != 0 ? create<Attribution>() : nullptr; }
+Analysis* start_attribution() { return is_recording() ? create<Attribution>() : nullptr; }
 
 }  // namespace countersign::sim

@@ -2,15 +2,6 @@
 
 namespace countersign::sim {
 
-void ObjectMap::apply(const ObjectChange& change) {
-    if (change.kind == ObjectChange::Kind::remove_block)
-        remove_block(change.start);
-    else if (change.kind == ObjectChange::Kind::add_block && change.size < smallest_range_bytes)
-        paint_block(change);
-    else
-        set_range({change.start, change.start + change.size, change.object, change.segment});
-}
-
 U64 ObjectMap::start_of(U64 address) {
     const ObjectId object = object_at(address);
     if (object == unknown_object || object == stack_object || (object & unnamed_bit) != 0) return 0;
@@ -43,15 +34,26 @@ ObjectMap::Answer ObjectMap::look_up(U64 address) {
     return {start, static_cast<U32>(end - start), object};
 }
 
-void ObjectMap::paint_block(const ObjectChange& block) {
-    const U64 first = block.start / granule_bytes;
-    const U64 end = (block.start + std::max<U64>(block.size, 1) - 1) / granule_bytes + 1;
+void ObjectMap::add_block(U64 start, U64 bytes, ObjectId object) {
+    if (bytes >= smallest_range_bytes) return set_range(start, bytes, object);
+    const U64 first = start / granule_bytes;
+    const U64 end = (start + std::max<U64>(bytes, 1) - 1) / granule_bytes + 1;
     for (U64 granule = first; granule < end;) {
         const U64 count = std::min(end - granule, page_granules - granule % page_granules);
-        std::fill_n(&pages_[granule / page_granules][granule % page_granules], count, block.object);
+        std::fill_n(&pages_[granule / page_granules][granule % page_granules], count, object);
         granule += count;
     }
-    *granule_at(block.start) |= first_granule_bit;
+    *granule_at(start) |= first_granule_bit;
+}
+
+void ObjectMap::erase_blocks(U64 start, U64 bytes) {
+    constexpr U64 page_bytes = page_granules * granule_bytes;
+    constexpr U64 largest_pool_bytes = U64{1} << 32;
+    const U64 end = start + std::min(bytes, largest_pool_bytes);
+    for (U64 at = start, next = 0; at < end; at = next) {
+        next = std::min(end, (at / page_bytes + 1) * page_bytes);
+        if (ObjectId* const granule = granule_at(at)) std::fill_n(granule, (next - at) / granule_bytes, unknown_object);
+    }
 }
 
 void ObjectMap::remove_block(U64 start) {

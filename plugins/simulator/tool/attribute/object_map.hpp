@@ -29,7 +29,14 @@ struct Segment {
 /// allocations and lookups of a real program take constant time; all else is a sorted list of ranges.
 class ObjectMap {
 public:
-    void apply(const ObjectChange& change);
+    void add_block(U64 start, U64 bytes, ObjectId object);
+    void remove_block(U64 start);
+    void set_range(U64 start, U64 bytes, ObjectId object, const Segment* segment = nullptr) {
+        set_range({start, start + bytes, object, segment});
+    }
+    /// Forgets the small blocks in a range. Only a pool's can still be there, since those are never freed.
+    void erase_blocks(U64 start, U64 bytes);
+
     ObjectId object_at(U64 address) {
         if (const ObjectId* granule = granule_at(address); granule != nullptr && *granule != unknown_object)
             return *granule & ~first_granule_bit;
@@ -69,8 +76,6 @@ private:
         return page != nullptr ? &(*page)[address / granule_bytes % page_granules] : nullptr;
     }
     Answer look_up(U64 address);
-    void paint_block(const ObjectChange& block);
-    void remove_block(U64 start);
     void set_range(Range range);
     [[nodiscard]] std::size_t first_range_ending_after(U64 address) const;
     Range global_at(const Segment& segment, U64 address);

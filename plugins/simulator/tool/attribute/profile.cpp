@@ -1,6 +1,6 @@
 #include "profile.hpp"
 
-#include "allocations.hpp"
+#include "regions.hpp"
 #include "tool/pipeline/sites.hpp"
 
 #include <linux/mman.h>
@@ -40,33 +40,45 @@ LiveProfile::~LiveProfile() {
         if (chunk.listing == nullptr) unmap(chunk.words, chunk_bytes);
 }
 
-LiveProfile::Row LiveProfile::add_row(U32 site, ObjectId object, U64 address, U32 thread) {
-    U64* const words = append_row(ProfileRecord::row, site, object, address, 1 + cells_per_row_);
-    words[0] = thread;
+LiveProfile::Row LiveProfile::add_row(U32 site, ObjectId object, U64 address, Context context) {
+    U64* const cells = append_row(ProfileRecord::row, site, object, address, context, cells_per_row_);
     publish();
-    return {words + 1, sites_[site].strides};
+    return {cells, sites_[site].strides};
 }
 
-SharedRow* LiveProfile::add_shared_row(U32 site, ObjectId object, U64 address, const SharedRow& first) {
-    U64* const words = append_row(ProfileRecord::shared_row, site, object, address, sizeof first / sizeof(U64));
+SharedRow* LiveProfile::add_shared_row(U32 site, ObjectId object, U64 address, Context context,
+                                       const SharedRow& first) {
+    U64* const words =
+        append_row(ProfileRecord::shared_row, site, object, address, context, sizeof first / sizeof(U64));
     auto* const row = new (words) SharedRow{first};
     publish();
     return row;
 }
 
-U64* LiveProfile::append_row(ProfileRecord kind, U32 site, ObjectId object, U64 address, U64 words) {
-    Site& known = sites_[site];
-    if (known.strides == nullptr) {
-        const Place place = declare(place_of_site(site));
-        U64* const record = append(ProfileRecord::site, 1 + sizeof(StrideVote) / sizeof(U64));
-        record[0] = place;
-        known = {site_count_++, reinterpret_cast<StrideVote*>(record + 1)};
-    }
-    const U64 object_plus_one = object == unknown_object ? 0 : declare(object, address);
-    U64* const record = append(kind, 2 + words);
-    record[0] = known.number;
-    record[1] = object_plus_one;
-    return record + 2;
+void LiveProfile::set_path(Row row, Path path) {
+    const U32 number = declare_path(path);
+    publish();
+    (reinterpret_cast<RowHead*>(row.cells) - 1)->path = number;
+}
+
+void LiveProfile::add_name_of(U32 region) {
+    const char* const name = name_of_region(region);
+    if (name == nullptr) return;
+    *append_text(ProfileRecord::region_name, 1, name) = region;
+    publish();
+}
+
+U64* LiveProfile::append_row(ProfileRecord kind, U32 site, ObjectId object, U64 address, Context context, U64 words) {
+    const RowHead head{declare_site(site).number, object == unknown_object ? 0 : declare_object(object, address),
+                       declare_path(context.path), declare_regions(context.regions), context.thread};
+    return reinterpret_cast<U64*>(new (append(kind, sizeof head / sizeof(U64) + words)) RowHead{head} + 1);
+}
+
+U64* LiveProfile::append_text(ProfileRecord kind, U64 words, const char* text) {
+    const SizeT length = VG_(strlen)(text);
+    U64* const record = append(kind, words + length / sizeof(U64) + 1);
+    VG_(memcpy)(record + words, text, length);
+    return record;
 }
 
 void LiveProfile::move_to_file() {
@@ -121,36 +133,80 @@ LiveProfile::Chunk LiveProfile::new_chunk() {
     return {static_cast<U64*>(map_zeroed(chunk_bytes)), nullptr, 0};
 }
 
-Place LiveProfile::declare(Place place) {
-    const U64 module = place >> place_offset_bits;
-    U64& number_plus_one = modules_plus_one_[module];
+Place LiveProfile::declare_module_of(Place place) {
+    const U64 number = place >> place_offset_bits;
+    U64& number_plus_one = modules_plus_one_[number];
     if (number_plus_one == 0) {
-        const SizeT length = VG_(strlen)(path_of_module(module));
-        VG_(memcpy)(append(ProfileRecord::module, length / sizeof(U64) + 1), path_of_module(module), length);
+        constexpr U64 identity_words = sizeof(FileIdentity) / sizeof(U64);
+        const Module& module = module_numbered(number);
+        U64* const record = append_text(ProfileRecord::module, identity_words + 1, module.path);
+        new (record) FileIdentity{module.identity};
+        record[identity_words] = static_cast<U64>(system_call(SYS_getpid));
         number_plus_one = ++module_count_;
     }
-    return place_in(number_plus_one - 1, place - place_in(module, 0));
+    return place_in(number_plus_one - 1, place - place_in(number, 0));
 }
 
-U64 LiveProfile::declare(ObjectId object, U64 first_address) {
+LiveProfile::Site LiveProfile::declare_site(U32 site) {
+    sites_.reserve(site + 1);
+    if (sites_[site].strides != nullptr) return sites_[site];
+    const Place place = declare_module_of(place_of_site(site));
+    U64* const record = append(ProfileRecord::site, 1 + sizeof(StrideVote) / sizeof(U64));
+    record[0] = place;
+    return sites_[site] = {site_count_++, reinterpret_cast<StrideVote*>(record + 1)};
+}
+
+U32 LiveProfile::declare_object(ObjectId object, U64 first_address) {
     // Within one page, an instruction nearly always keeps to one variable.
     const bool unnamed = (object & global_bit) != 0 && (object & unnamed_bit) != 0;
     const U64 offset = unnamed ? first_address % (U64{1} << page_shift) : 0;
-    U64& number_plus_one = objects_plus_one_[offset << 32 | object];
+    U32& number_plus_one = objects_plus_one_[offset << 32 | object];
     if (number_plus_one != 0) return number_plus_one;
     if ((object & heap_bit) != 0) {
-        const std::span stack = call_stack_of(object);
-        // A module's record must come first.
-        for (const Place place : stack) declare(place);
-        std::ranges::transform(stack, append(ProfileRecord::heap, stack.size()),
-                               [&](Place place) { return declare(place); });
+        const std::span sites = subjects_.heap.sites_of(object);
+        // Their records must come first.
+        for (const U32 site : sites) declare_site(site);
+        std::ranges::transform(sites, append(ProfileRecord::heap, sites.size()),
+                               [&](U32 site) { return sites_[site].number; });
     } else if ((object & global_bit) != 0) {
-        const Place place = declare(objects_.place_of_global(object) + offset);
+        const Place place = declare_module_of(subjects_.objects.place_of_global(object) + offset);
         *append(ProfileRecord::global, 1) = place;
     } else {
         append(ProfileRecord::stack, 0);
     }
     return number_plus_one = ++object_count_;
+}
+
+U32 LiveProfile::declare_path(Path path) {
+    const CallTree& tree = subjects_.paths;
+    paths_.reserve(tree.size());
+    for (Path shorter = path; shorter != empty_path && paths_[shorter] == 0; shorter = tree[shorter].caller)
+        undeclared_.push(shorter);
+    while (undeclared_.size() != 0) {
+        const Path next = undeclared_.pop();
+        const U32 site = declare_site(tree[next].site).number;
+        U64* const record = append(ProfileRecord::path, 2);
+        record[0] = paths_[tree[next].caller];
+        record[1] = site;
+        paths_[next] = ++path_count_;
+    }
+    return paths_[path];
+}
+
+U32 LiveProfile::declare_regions(U32 set) {
+    const OpenRegions& regions = subjects_.regions;
+    region_sets_.reserve(set + 1);
+    for (U32 smaller = set; smaller != 0 && region_sets_[smaller] == 0; smaller = regions[smaller].outer)
+        undeclared_.push(smaller);
+    while (undeclared_.size() != 0) {
+        const U32 next = undeclared_.pop();
+        add_name_of(regions[next].region);
+        U64* const record = append(ProfileRecord::region_set, 2);
+        record[0] = region_sets_[regions[next].outer];
+        record[1] = regions[next].region;
+        region_sets_[next] = ++region_set_count_;
+    }
+    return region_sets_[set];
 }
 
 }  // namespace countersign::sim

@@ -1,8 +1,17 @@
 #pragma once
 
-#include "object_map.hpp"
+#include "heap_objects.hpp"
+#include "open_regions.hpp"
 
 namespace countersign::sim {
+
+/// What the numbers in rows stand for.
+struct Subjects {
+    ObjectMap objects;
+    HeapObjects heap;
+    CallTree paths;
+    OpenRegions regions;
+};
 
 /// This process's profile, in the form that the plugin reads (exchange.hpp). Counts are added to it in place, so it is
 /// whole however the process ends.
@@ -11,7 +20,7 @@ public:
     /// Maps the run's ProfileStore, while the process has its first rights.
     static void attach_store();
 
-    LiveProfile(const ObjectMap& objects, U32 cells_per_row) : objects_{objects}, cells_per_row_{cells_per_row} {}
+    LiveProfile(const Subjects& subjects, U32 cells_per_row) : subjects_{subjects}, cells_per_row_{cells_per_row} {}
     /// Leaves the store as it is, which in a forked child is its parent's.
     ~LiveProfile();
 
@@ -19,9 +28,16 @@ public:
         U64* cells;
         StrideVote* strides;  ///< of its site
     };
+    struct Context {
+        Path path = empty_path;
+        U32 regions = 0;
+        U32 thread = 0;
+    };
     /// `address` is the first that the site accessed in the object.
-    Row add_row(U32 site, ObjectId object, U64 address, U32 thread);
-    SharedRow* add_shared_row(U32 site, ObjectId object, U64 address, const SharedRow& first);
+    Row add_row(U32 site, ObjectId object, U64 address, Context context);
+    SharedRow* add_shared_row(U32 site, ObjectId object, U64 address, Context context, const SharedRow& first);
+    void set_path(Row row, Path path);
+    void add_name_of(U32 region);
 
     /// Frees its part of the store, if it can write the whole profile to a file.
     void move_to_file();
@@ -33,30 +49,40 @@ private:
         U64 used_words;
     };
     struct Site {
-        U64 number;
+        U32 number;
         StrideVote* strides;
     };
 
     /// Returns the record's words, all zero. The plugin sees them after the next `publish`.
     U64* append(ProfileRecord kind, U64 words);
-    /// The same for a record that begins with a site and an object. Returns the words after those.
-    U64* append_row(ProfileRecord kind, U32 site, ObjectId object, U64 address, U64 words);
+    /// The same for a record that begins with a RowHead. Returns the words after that.
+    U64* append_row(ProfileRecord kind, U32 site, ObjectId object, U64 address, Context context, U64 words);
+    /// Returns the record's first `words`, which the text follows.
+    U64* append_text(ProfileRecord kind, U64 words, const char* text);
     void publish() const;
     Chunk new_chunk();
-    /// Replaces the process's number of the module by the profile's.
-    Place declare(Place place);
-    U64 declare(ObjectId object, U64 first_address);
+    // Each of these adds a record the first time, and returns the profile's number for the process's.
+    Place declare_module_of(Place place);
+    Site declare_site(U32 site);
+    U32 declare_object(ObjectId object, U64 first_address);
+    U32 declare_path(Path path);
+    U32 declare_regions(U32 set);
 
-    const ObjectMap& objects_;
+    const Subjects& subjects_;
     U32 cells_per_row_;
     U64 number_ = 0;
     List<Chunk> chunks_;
     HashMap<U64> modules_plus_one_;
-    HashMap<U64> objects_plus_one_;
-    HashMap<Site> sites_;
+    HashMap<U32> objects_plus_one_;
+    Array<Site> sites_;
+    Array<U32> paths_;
+    Array<U32> region_sets_;
+    List<U32> undeclared_;
     U64 module_count_ = 0;
-    U64 object_count_ = 0;
-    U64 site_count_ = 0;
+    U32 object_count_ = 0;
+    U32 site_count_ = 0;
+    U32 path_count_ = 0;
+    U32 region_set_count_ = 0;
 };
 
 }  // namespace countersign::sim

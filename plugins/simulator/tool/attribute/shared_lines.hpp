@@ -11,21 +11,24 @@ public:
         : profile_{profile}, objects_{objects}, line_shift_{l1d.line_shift()} {}
 
     /// While the objects are as they were at that point.
-    void add(Trace trace, const SharedUse& use, ObjectId object) {
+    void add(Trace trace, const SharedUse& use, ObjectId object, Path path) {
         const Entry step = trace.entries[use.position];
         const U64 address = entry::address_of(step);
         const auto site = static_cast<U32>(trace.sites[use.position]);
         const auto key_for = [&](U64 line) {
-            return (U64{site} << 32 | object) * 0x9e3779b97f4a7c15U +
-                   (line + (U64{trace.thread} << 48)) * 0x2545f4914f6cdd1dU;
+            return mixed(mixed(mixed(0, U64{site} << 32 | object), U64{trace.thread} << 32 | path), line);
         };
+        if (path == unknown_path) path = empty_path;
         U64 line = use.line_is_contested ? address >> line_shift_ << line_shift_ : 0;
-        if (count_ >= most_rows && rows_.find(key_for(line)) == nullptr) line = 0;
+        if (count_ >= most_rows && rows_.find(key_for(line)) == nullptr) {
+            line = 0;
+            path = empty_path;
+        }
         SharedRow*& row = rows_[key_for(line)];
         if (row == nullptr) {
             const U64 start = line != 0 ? objects_.start_of(address) : 0;
-            row = profile_.add_shared_row(site, object, address,
-                                          {.thread = trace.thread, .line = line, .object_start = start});
+            row = profile_.add_shared_row(site, object, address, {.path = path, .thread = trace.thread},
+                                          {.line = line, .object_start = start});
             ++count_;
         }
         row->bytes |= bytes_in_line(address, entry::last_address_of(step), line_shift_);
@@ -37,7 +40,7 @@ public:
     }
 
 private:
-    /// Further lines are counted by object too.
+    /// Further lines are counted by object too, and without their paths.
     static constexpr U64 most_rows = 1 << 17;
 
     LiveProfile& profile_;

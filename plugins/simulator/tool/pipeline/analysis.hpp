@@ -14,8 +14,20 @@ using ObjectId = U32;
 inline constexpr ObjectId unknown_object = 0;
 struct Segment;
 
-struct ObjectChange {
-    enum class Kind : U8 { add_block, remove_block, set_range };
+/// What the program did that no entry of the trace shows.
+struct Change {
+    enum class Kind : U8 {
+        add_block,  ///< right after the return of the call that allocated it
+        remove_block,
+        add_mapping,
+        set_range,
+        jump,           ///< of the stack pointer, to `start`
+        begin_handler,  ///< on the stack at `size`; it interrupts the site `object`, whose stack is at `start`
+        end_thread,
+        begin_region,  ///< numbered `object`; `size` is 1 if it covers the whole process
+        end_region,
+        name_region
+    };
 
     Kind kind;
     U64 start;
@@ -33,8 +45,7 @@ public:
     [[nodiscard]] virtual Sites needed_sites() const = 0;
     /// Takes each trace in turn, right after `model` has run it and while that holds each level's misses. `changes` are
     /// in the order of their positions. It may be called on the model's thread, which must not use Valgrind's services.
-    virtual void take(Trace trace, const Hierarchy& model, const Charges& charges,
-                      std::span<const ObjectChange> changes) = 0;
+    virtual void take(Trace trace, const Hierarchy& model, const Charges& charges, std::span<const Change> changes) = 0;
     /// Hands on its findings, as the program ends or execs.
     virtual void save() = 0;
     /// Drops its findings, after `save` and in a forked child, so that nothing is reported twice.

@@ -99,11 +99,11 @@ Entry* start_pipeline() {
     return pipeline->recording;
 }
 
-Entry* submit(ThreadModel& thread, Moment clock, U64 entries, const List<ObjectChange>& changes) {
+Entry* submit(ThreadModel& thread, Moment clock, U64 entries, const List<Change>& changes) {
     Pipeline& self = *pipeline;
     const bool wants_second_core = self.placement.use_second_core([] { pipeline->ring.serve(); });
     const bool second_core = wants_second_core && self.recording != self.local_buffer;
-    const ObjectChange* change = changes.begin();
+    const Change* change = changes.begin();
     for (U64 start = 0, end = 0; start < entries || change != changes.end(); start = end) {
         self.wait_until_done(second_core ? self.ring.written() - Ring::capacity + 1 : self.ring.written());
         BatchChanges& taken = second_core ? self.ring.next_changes() : self.local_changes;

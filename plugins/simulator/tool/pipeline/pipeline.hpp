@@ -22,7 +22,7 @@ inline constexpr U64 site_offset = (shared_buffers + 1) * buffer_entries + 256;
 /// Returns where to record the first trace.
 Entry* start_pipeline();
 /// Takes a trace recorded from `clock` on at the place last returned, and returns where to record the next.
-Entry* submit(ThreadModel& thread, Moment clock, U64 entries, const List<ObjectChange>& changes);
+Entry* submit(ThreadModel& thread, Moment clock, U64 entries, const List<Change>& changes);
 /// After this the caller may use the model, until it submits again.
 void wait_for_model();
 /// It starts again when it is next worth having.

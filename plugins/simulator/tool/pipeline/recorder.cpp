@@ -25,7 +25,7 @@ struct Thread {
 struct Recorder {
     Entry* start = start_pipeline();
     Entry* end = start;
-    List<ObjectChange> changes;
+    List<Change> changes;
     Array<Thread> threads{max_threads + 1};
     ThreadId owner = 1;  // of what is in the buffer
     Moment start_clock = 0;
@@ -89,8 +89,7 @@ void look_for_spin(bool says_it_waits) {
     const U32 spins = first == 0 ? self.threads[self.owner].spins : 0;
     self.clocked = spins != 0 ? 0 : first + rounds->length + (trace.size() - first) % rounds->length;
     (self.guest != nullptr ? self.guest->cursor : self.end) = self.start + self.clocked;
-    for (ObjectChange& change : self.changes)
-        change.position = std::min(change.position, static_cast<U32>(self.clocked));
+    for (Change& change : self.changes) change.position = std::min(change.position, static_cast<U32>(self.clocked));
     submit_buffer();
     self.threads[self.owner].spins = spins + 1;
     // Otherwise it only lets some time pass.
@@ -109,8 +108,8 @@ void start_recorder() { recorder = create<Recorder>(); }
 void enter_generated_code(ThreadId thread, arch::Registers& registers) {
     auto& guest = reinterpret_cast<Guest&>(registers);
     // A thread that keeps leaving generated code, say for system calls, never reaches the end of a slice.
-    if (thread != recorder->owner || recorder->size() >= batch_entries) submit_buffer();
-    recorder->owner = thread;
+    if (recorder->size() >= batch_entries) submit_buffer();
+    take_buffer(thread);
     if (recorder->size() == 0) recorder->start_clock = thread_clock();
     recorder->guest = &guest;
     guest.cursor = recorder->end;
@@ -165,9 +164,14 @@ void note_system_call(long number) {
 
 Guest& running_guest() { return *recorder->guest; }
 
-void record(ObjectChange change) {
+void record(Change change) {
     change.position = static_cast<U32>(recorder->size());
     recorder->changes.push(change);
+}
+
+void take_buffer(ThreadId thread) {
+    if (thread != recorder->owner) submit_buffer();
+    recorder->owner = thread;
 }
 
 void record_fetches(U64 start, U64 length) {
@@ -187,6 +191,10 @@ void set_paused(ThreadId thread, bool pause) {
 bool is_paused(ThreadId thread) { return recorder->threads[thread].pauses != 0; }
 
 void end_thread(ThreadId thread) {
+    if (is_recording() && recorder->threads[thread].model != nullptr) {
+        take_buffer(thread);
+        record({.kind = Change::Kind::end_thread});
+    }
     catch_up();
     drop(recorder->threads[thread]);
 }

@@ -24,18 +24,22 @@ struct Guest {
     arch::Registers registers;
     Entry* cursor;  ///< where the next trace entry goes
     std::int64_t checkpoint;
+    /// Of the outermost allocator that is running.
     struct {
-        U64 ring;        ///< address of the thread's ring of recent calls
-        U64 top;         ///< byte offset of its latest frame, before wrapping
-        U64 awaited_sp;  ///< the stack pointer that the running allocator will return with, or 0
-    } calls;
+        U64 awaited_sp;  ///< the stack pointer that it will return with, or 0 if there is none
+        U64 bytes;
+        U64 old_block;
+        U64 result_at;
+    } allocation;
 };
 
 void start_recorder();
 Guest& running_guest();
 
-/// Changes the map of data objects at this point of the trace.
-void record(ObjectChange change);
+/// At this point of the trace.
+void record(Change change);
+/// Before recording for a thread that may not have been the last to run.
+void take_buffer(ThreadId thread);
 
 /// Appends fetches of this code, from outside generated code.
 void record_fetches(U64 start, U64 length);

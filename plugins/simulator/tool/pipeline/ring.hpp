@@ -8,7 +8,7 @@
 
 namespace countersign::sim {
 
-using BatchChanges = std::array<ObjectChange, 128>;
+using BatchChanges = std::array<Change, 128>;
 
 /// Batches on their way to the model's thread. That thread naps when it finds none, so the program's thread makes no
 /// system call to wake it.

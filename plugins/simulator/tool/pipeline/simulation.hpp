@@ -20,7 +20,7 @@ struct ThreadModel {
 struct Batch {
     ThreadModel* thread;
     Trace trace;
-    std::span<const ObjectChange> changes;
+    std::span<const Change> changes;
 
     void run_first_level(FirstLevelResult& result) const { thread->caches.l1.run(trace, result); }
     /// Adds the counts to the thread's, the process's and the run's, and calls each analysis.

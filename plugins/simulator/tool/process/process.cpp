@@ -4,6 +4,7 @@
 #include "mappings.hpp"
 #include "own_files.hpp"
 #include "tool/attribute/allocations.hpp"
+#include "tool/attribute/regions.hpp"
 #include "tool/schedule/schedule.hpp"
 #include "vfork.hpp"
 
@@ -86,7 +87,7 @@ void after_system_call(ThreadId thread, UInt number, UWord* arguments, UInt /*co
         return;
     note_memory_of_its_own();
     after_mapping(number, arguments, sr_Res(result));
-    if (tracks_allocations()) note_mapping_call(thread, number, arguments, sr_Res(result));
+    if (is_recording()) note_mapping_call(thread, number, arguments, sr_Res(result));
 }
 
 void before_fork(ThreadId /*thread*/) {
@@ -100,6 +101,7 @@ void in_forked_child(ThreadId thread) {
     forget_model_thread();
     keep_only_thread(thread);
     for (Analysis* analysis : analyses()) analysis->forget();
+    forget_callgrind_regions();
     in_cloned_child();
     fork_under_way = false;
     add_shared(exchange().forks, 1);
@@ -117,11 +119,10 @@ void on_new_thread(ThreadId parent, ThreadId child) {
 
 void on_first_instruction(ThreadId thread) {
     allow_all_threads_until_first_system_call();
-    if (tracks_allocations()) begin_thread_allocations(thread);
+    if (is_recording()) begin_thread_allocations(thread);
 }
 
 void on_thread_exit(ThreadId thread) {
-    if (tracks_allocations()) end_thread_allocations(thread);
     end_thread(thread);
     retire_thread();
 }
@@ -148,6 +149,7 @@ void begin_program() {
 
 void end_program() {
     catch_up();
+    save_callgrind_regions();
     for (Analysis* analysis : analyses()) analysis->save();
     for (Analysis* analysis : analyses()) analysis->forget();
     add_shared(exchange().unfinished, ~U64{0});

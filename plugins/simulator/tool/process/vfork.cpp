@@ -27,7 +27,7 @@ public:
     [[nodiscard]] Sites needed_sites() const override { return Sites::none; }
 
     void take(Trace trace, const Hierarchy& /*model*/, const Charges& /*charges*/,
-              std::span<const ObjectChange> /*changes*/) override {
+              std::span<const Change> /*changes*/) override {
         if (to_parent == nullptr) return;
         for (const Entry step : std::span{trace.entries, trace.size})
             if (writes(entry::kind_of(step))) add(entry::address_of(step), entry::last_address_of(step) + 1);

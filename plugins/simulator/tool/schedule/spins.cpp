@@ -7,8 +7,6 @@
 namespace countersign::sim {
 namespace {
 
-U64 mixed(U64 hash, U64 value) { return std::rotl(hash ^ value, 27) * 0x9e3779b97f4a7c15U; }
-
 U64 with_contents(U64 hash, Entry access) {
     if (!is_readable(entry::address_of(access), entry::size_less_one.read(access) + 1)) return ~hash;
     for (U64 byte = entry::address_of(access); byte <= entry::last_address_of(access); ++byte)

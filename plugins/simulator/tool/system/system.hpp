@@ -70,6 +70,8 @@ inline constexpr const char* run_folder_option = "--run-folder=";
 /// Maps the run's shared file. Once the run is over there is none, and a private one stands in.
 void open_exchange(const char* folder);
 Exchange& exchange();
+/// Whether counts are kept by site, object and path.
+inline bool is_recording() { return exchange().attributed != 0; }
 /// Whether countersign still waits for results.
 bool run_is_open();
 const char* run_folder();
@@ -80,7 +82,7 @@ int open_in_run_folder(const char* name, int flags);
 inline U64 add_shared(U64& total, U64 amount) {
     return std::atomic_ref{total}.fetch_add(amount, std::memory_order_relaxed);
 }
-inline void set_text(Text& target, const char* text) { VG_(strncpy)(target.data(), text, target.size() - 1); }
+inline void set_text(std::span<char> target, const char* text) { VG_(strncpy)(target.data(), text, target.size() - 1); }
 
 /// Ends the process, leaving the reason for countersign to report.
 [[noreturn]] void fail(const char* reason, const char* remedy);

@@ -15,7 +15,7 @@
 namespace countersign::sim {
 
 /// Passes `block` through `out`. A mark is a big-endian store, which the program never has, of the entry's constant
-/// part to the access's address. Each IMark is left with a `delta` of 1 for a branch, and no length if it is not
+/// part to the access's address. Each IMark is left with its Branch as its `delta`, and no length if it is not
 /// counted.
 IRSB* mark_accesses(const IRSB& block, IrWriter& out);
 /// The constant of a mark that makes no entry. It stands on both sides of what may fault without an access.

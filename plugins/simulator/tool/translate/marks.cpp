@@ -1,5 +1,4 @@
 #include "instrument.hpp"
-#include "tool/attribute/allocations.hpp"
 #include "tool/process/process.hpp"
 
 namespace countersign::sim {
@@ -51,11 +50,10 @@ private:
         instruction_ = length != 0 ? arch::decode(pointer_to<const U8>(address)) : arch::Instruction{};
         counted_ = length != 0 && !is_ignored(address);
         if (length == 0) return out_.call(note_unknown_instruction, address, nullptr);
-        statement->Ist.IMark.delta = instruction_.branch != Branch::none ? 1 : 0;
+        statement->Ist.IMark.delta = static_cast<UChar>(instruction_.branch);
         if (!counted_) statement->Ist.IMark.len = 0;
         out_.append(statement);
         mark_if_it_may_fault();
-        if (instruction_.branch >= Branch::call && tracks_allocations()) follow(instruction_.branch, address + length);
         if (!counted_) return;
         if (instruction_.reads_clock) out_.call(note_clock_read, 0, nullptr);
         if (!instruction_.control) return;
@@ -68,18 +66,6 @@ private:
 
     void mark_if_it_may_fault() {
         if (instruction_.divides && handles_faults()) mark(fault_mark, IrWriter::constant(0));
-    }
-
-    /// Keeps the thread's ring of calls.
-    void follow(Branch branch, U64 next_address) {
-        const bool call = branch == Branch::call;
-        IRExpr* top = out_.plus(out_.get(offsetof(Guest, calls.top)), call ? sizeof(Frame) : -sizeof(Frame));
-        out_.put(offsetof(Guest, calls.top), top);
-        if (!call) return;
-        IRExpr* wrapped = out_.apply(Iop_And64, top, IrWriter::constant(ring_frames * sizeof(Frame) - 1));
-        IRExpr* frame = out_.apply(Iop_Add64, wrapped, out_.get(offsetof(Guest, calls.ring)));
-        out_.store(frame, out_.get(arch::sp_offset));
-        out_.store(out_.plus(frame, offsetof(Frame, return_address)), IrWriter::constant(next_address));
     }
 
     void mark_effects(const IRStmt& statement) {
@@ -135,7 +121,7 @@ private:
 
     void access(Kind kind, IRExpr* address, Int bytes, IRExpr* guard = nullptr) {
         // The store of a read-modify-write cannot miss, so it shares the load's entry.
-        if (writes(kind) && guard == nullptr && last_load_ != nullptr &&
+        if (writes(kind) && guard == nullptr && last_load_ != nullptr && instruction_.branch == Branch::none &&
             eqIRAtom(last_load_->Ist.Store.addr, address) != False) {
             ULong& tag = last_load_->Ist.Store.data->Iex.Const.con->Ico.U64;
             tag = (tag & ~entry::kind.mask()) | entry::kind.holding(Kind::modify);

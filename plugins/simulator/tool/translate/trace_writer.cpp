@@ -1,5 +1,6 @@
 #include "instrument.hpp"
 #include "tool/attribute/allocations.hpp"
+#include "tool/attribute/stack_moves.hpp"
 #include "tool/pipeline/sites.hpp"
 
 #include <cstdlib>
@@ -42,6 +43,9 @@ public:
             case Ist_WrTmp:
                 definitions_[statement->Ist.WrTmp.tmp] = statement->Ist.WrTmp.data;
                 break;
+            case Ist_Put:
+                if (statement->Ist.Put.offset == arch::sp_offset) last_sp_ = statement->Ist.Put.data;
+                break;
             case Ist_Exit:
                 if (statement->Ist.Exit.jk != Ijk_SigSEGV)
                     commit();
@@ -59,7 +63,8 @@ public:
         commit();
         IRSB* block = out_.block();
         if (block->next->tag == Iex_Const) note_target(block->next->Iex.Const.con->Ico.U64);
-        if (tracks_allocations() && block->jumpkind == Ijk_Ret) watch_allocator_return();
+        if (is_recording() && block->jumpkind == Ijk_Ret) watch_allocator_return();
+        if (is_recording() && leaves_frames_unseen(*block)) out_.call(on_stack_jump, 0, nullptr);
         // VEX lets a jump skip the target's event check if it leads past the block's last instruction mark. Those
         // checks empty the trace, so a run of such jumps must stay within one stretch of code.
         extent_->Ist.IMark.addr = leaves_stretch_ ? entry::address.max() : start_;
@@ -69,8 +74,19 @@ public:
 private:
     void watch_allocator_return() {
         IRExpr* sp = out_.get(arch::sp_offset);
-        IRExpr* awaited = out_.get(offsetof(Guest, calls.awaited_sp));
+        IRExpr* awaited = out_.get(offsetof(Guest, allocation.awaited_sp));
         out_.call(on_allocator_return, 0, out_.value(IRExpr_Binop(Iop_CmpEQ64, sp, awaited), Ity_I1));
+    }
+
+    /// As `longjmp`, a `catch` or a switch of coroutines does, and a return that is not counted.
+    [[nodiscard]] bool leaves_frames_unseen(const IRSB& block) const {
+        if (block.jumpkind == Ijk_Ret) return !is_counted_;
+        if (block.jumpkind != Ijk_Boring || block.next->tag == Iex_Const || last_sp_ == nullptr) return false;
+        const IRExpr* source = last_sp_;
+        while (source != nullptr && (source->tag == Iex_RdTmp || source->tag == Iex_Binop))
+            source = source->tag == Iex_RdTmp ? definitions_[source->Iex.RdTmp.tmp] : source->Iex.Binop.arg1;
+        return source == nullptr || source->tag != Iex_Get ||
+               (source->Iex.Get.offset != arch::sp_offset && source->Iex.Get.offset != arch::frame_pointer_offset);
     }
 
     void note_target(Addr target) { leaves_stretch_ |= target / unchecked_code_bytes > start_ / unchecked_code_bytes; }
@@ -82,8 +98,11 @@ private:
         address_ = address;
         has_checkpoint_ = false;
         current_ = {};
-        if (length == 0) return;
-        current_ = {1, mark.Ist.IMark.delta};
+        is_counted_ = length != 0;
+        if (!is_counted_) return;
+        branch_ = static_cast<Branch>(mark.Ist.IMark.delta);
+        // A call or a return is counted by its own access.
+        current_ = {1, branch_ == Branch::any ? 1U : 0U};
         unplaced_.instructions += current_.instructions;
         unplaced_.branches += current_.branches;
         const unsigned shift = l1i_.line_shift();
@@ -104,8 +123,10 @@ private:
     }
 
     void access(Entry tag, IRExpr* address) {
+        const bool has_branch = branch_ == (writes(entry::kind_of(tag)) ? Branch::call : Branch::ret);
+        if (has_branch) tag |= entry::branch.holding(branch_);
         if (address->tag == Iex_Const)
-            return write(carrier(tag | entry::address_of(address->Iex.Const.con->Ico.U64)), with_sites_);
+            return write(carrier(tag | entry::address_of(address->Iex.Const.con->Ico.U64), has_branch), with_sites_);
         // Folding a displacement into the tag leaves the program's own access free to use an addressing mode.
         U64 displacement = 0;
         const IRExpr* sum = definitions_[address->Iex.RdTmp.tmp];
@@ -114,15 +135,16 @@ private:
             address = sum->Iex.Binop.arg1;
             displacement = sum->Iex.Binop.arg2->Iex.Const.con->Ico.U64;
         }
-        write(out_.apply(Iop_Add64, carrier(tag + displacement), address), with_sites_);
+        write(out_.apply(Iop_Add64, carrier(tag + displacement, has_branch), address), with_sites_);
     }
 
     void write_idle_entry() { write(carrier(idle_entry_), with_code_sites_); }
 
     /// A constant to which counts of instructions and branches can still be added.
-    IRExpr* carrier(U64 value) {
+    IRExpr* carrier(U64 value, bool has_branch = false) {
         IRExpr* constant = IrWriter::constant(value);
-        if (carrier_count_ < carriers_.size()) carriers_[carrier_count_++] = &constant->Iex.Const.con->Ico.U64;
+        if (carrier_count_ < carriers_.size())
+            carriers_[carrier_count_++] = {&constant->Iex.Const.con->Ico.U64, has_branch};
         return constant;
     }
 
@@ -135,9 +157,9 @@ private:
     }
 
     /// As much of the unplaced counts as one entry holds.
-    Entry take_counts() {
+    Entry take_counts(bool has_branch) {
         const unsigned instructions = std::min<U32>(unplaced_.instructions, entry::instructions.max());
-        const unsigned branches = std::min(unplaced_.branches, 1U);
+        const unsigned branches = std::min(unplaced_.branches, has_branch ? 0U : 1U);
         unplaced_.instructions -= instructions;
         unplaced_.branches -= branches;
         return entry::instructions.holding(instructions) + branches * entry::branch.holding(Branch::any);
@@ -154,7 +176,7 @@ private:
                 used = carrier_count_ = 0;
                 write_idle_entry();
             }
-            *carriers_[used] += take_counts();
+            *carriers_[used].value += take_counts(carriers_[used].has_branch);
         }
         carrier_count_ = 0;
     }
@@ -197,6 +219,10 @@ private:
         });
     }
 
+    struct Carrier {
+        ULong* value;
+        bool has_branch;
+    };
     struct Retired {
         unsigned instructions;
         unsigned branches;
@@ -217,13 +243,16 @@ private:
     U64 written_ = 0;
     U64 committed_ = 0;
     Addr address_ = 0;
+    bool is_counted_ = false;
+    Branch branch_ = Branch::none;
+    const IRExpr* last_sp_ = nullptr;
     Addr pc_ = start_;  // as the register has it
     std::array<U64, 8> fetched_plus_one_{};
     Entry idle_entry_ = 0;  // the last fetch again, which hits and changes nothing
     Retired unplaced_{};
     Retired current_{};           // the part of that which is the current instruction
     bool has_checkpoint_ = true;  // what precedes the first instruction needs none
-    std::array<ULong*, 8> carriers_{};
+    std::array<Carrier, 8> carriers_{};
     std::size_t carrier_count_ = 0;
 };
 

@@ -99,10 +99,14 @@ WRAP(vgPlain_sigframe_create, void, ThreadId thread, Bool on_other_stack, Addr s
         leave_generated_code_at_fault();
         if (told.si_signo == VKI_SIGFPE) told._sifields._sigfault._addr = pointer_to<void>(arch::pc_of(registers));
     }
+    const U64 interrupted_pc = arch::pc_of(registers);
+    const U64 interrupted_sp = arch::sp_of(registers);
     ORIGINAL(vgPlain_sigframe_create)
     (thread, on_other_stack, stack_top, &told, real_context, handler, flags, blocked, restorer);
-    // Otherwise there was no room for the frame, and the program is ending.
-    if (arch::sp_of(registers) != stack_top) arch::begin_handler(registers, floating_point_beside(registers));
+    // There was no room for the frame, and the program is ending.
+    if (arch::sp_of(registers) == stack_top) return;
+    arch::begin_handler(registers, floating_point_beside(registers));
+    note_handler_entry(thread, interrupted_pc, interrupted_sp);
 }
 
 WRAP(vgPlain_sigframe_destroy, void, ThreadId thread, Bool has_context) {
@@ -111,6 +115,7 @@ WRAP(vgPlain_sigframe_destroy, void, ThreadId thread, Bool has_context) {
     ORIGINAL(vgPlain_sigframe_destroy)(thread, has_context);
     vki_sigset_t blocked{{arch::end_handler(frame, registers, floating_point_beside(registers))}};
     set_blocked_signals(thread, VKI_SIG_SETMASK, &blocked, nullptr);
+    note_handler_return(thread);
 }
 
 }  // namespace countersign::sim

@@ -30,6 +30,7 @@ inline constexpr const char* load_remedy =
 using Registers = VexGuestAMD64State;
 inline constexpr std::size_t pc_offset = offsetof(Registers, guest_RIP);
 inline constexpr std::size_t sp_offset = offsetof(Registers, guest_RSP);
+inline constexpr std::size_t frame_pointer_offset = offsetof(Registers, guest_RBP);
 /// The general registers, among them the stack pointer.
 inline constexpr std::size_t general_offset = offsetof(Registers, guest_RAX);
 inline constexpr std::size_t general_bytes = 16 * sizeof(U64);
@@ -73,7 +74,9 @@ inline constexpr U64 call_bytes = 8;
 inline constexpr U64 system_call_bytes = 2;
 inline auto& pc_of(Registers& now) { return now.guest_RIP; }
 inline U64 sp_of(const Registers& now) { return now.guest_RSP; }
-inline std::array<U64, 3> arguments_of(const Registers& now) { return {now.guest_RDI, now.guest_RSI, now.guest_RDX}; }
+inline std::array<U64, 6> arguments_of(const Registers& now) {
+    return {now.guest_RDI, now.guest_RSI, now.guest_RDX, now.guest_RCX, now.guest_R8, now.guest_R9};
+}
 inline auto& system_call_number_of(Registers& now) { return now.guest_RAX; }
 inline auto& system_call_result_of(Registers& now) { return now.guest_RAX; }
 inline std::array<ULong*, 6> system_call_arguments_of(Registers& now) {

@@ -5,6 +5,7 @@
 #include "sample_ring.hpp"
 #include "support/default_backends.hpp"
 #include "support/lists.hpp"
+#include "unwinder.hpp"
 
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -42,15 +43,23 @@ Tally checked_tally_of(const Descriptor& event) {
     throw os_error("cannot read a counter", errno);
 }
 
-/// The kernel stops a sampling counter while it throttles it, so the totals come from plain counters beside those.
-/// Null if the PMU has no room for both and for a region's as well.
-std::unique_ptr<Counting> plain_counting_beside(const Plan& plan) {
-    Plan thrice;
+/// Whether the PMU has room for so many of each counter, and for a region's as well.
+bool has_room_for(const Plan& plan, std::size_t copies) {
+    Plan all;
     for (const Counter& counter : plan.counters) {
-        if (counter.encoding && counter.encoding->sampled_only) return nullptr;
-        thrice.counters.insert(thrice.counters.end(), 3, counter);
+        if (counter.encoding && counter.encoding->sampled_only) return false;
+        all.counters.insert(all.counters.end(), copies + 1, counter);
     }
-    return groups_of(thrice).size() == whole_groups_of(plan.counters).size() ? make_counting(plan) : nullptr;
+    return groups_of(all).size() == whole_groups_of(plan.counters).size();
+}
+
+perf_event_attr with_stacks(perf_event_attr attributes) {
+    attributes.sample_type |= SampleLog::stack_sample_type;
+    attributes.sample_regs_user = SampledRegisters::mask;
+    attributes.sample_stack_user = SampledStack::copied_bytes;
+    // An ordinary user is refused otherwise, even for an event that leaves the kernel out.
+    attributes.exclude_callchain_kernel = 1;
+    return attributes;
 }
 
 perf_event_attr prepared_for_sampling(perf_event_attr attributes) {
@@ -79,13 +88,19 @@ Descriptor open_most_precise(perf_event_attr attributes, pid_t pid, int cpu, std
 
 class PerfSampling : public Counting {
 public:
-    explicit PerfSampling(const Plan& plan) : plan_{plan}, periods_{periods_for(plan)}, log_{plan.counters.size()} {
+    explicit PerfSampling(const Plan& plan)
+        : plan_{plan}, periods_{periods_for(plan)}, log_{plan.counters.size(), plan.sampled_region} {
         for (const PlannedEvent& event : plan.events)
             if (std::ranges::any_of(event.terms, [](Term term) { return term.sign < 0; }))
                 throw Error{
                     or_simulate("'" + event.name + "' is a difference of counters on this CPU, so it cannot be sampled",
                                 "record one of the CPU's native events")};
-        plain_ = plain_counting_beside(plan);
+        // The kernel stops a sampling counter while it throttles it, so the totals come from plain counters.
+        if (has_room_for(plan, 2)) plain_ = make_counting(plan);
+        constexpr std::uint64_t least_period_for_stacks = 1000;
+        has_stacks_apart_ = has_room_for(plan, 3) && std::ranges::any_of(periods_, [](std::uint64_t period) {
+                                return period < least_period_for_stacks;
+                            });
     }
     ~PerfSampling() override { ::eventfd_write(stop_.get(), 1); }
 
@@ -95,11 +110,16 @@ public:
         if (!stop_) throw os_error("cannot start sampling", errno);
         // A task's event opens on an offline CPU too, but only the online ones add to what may be locked.
         const std::vector<int> cpus = online_cpus();
-        room_.make_for((cpus.size() + 2) * (1 + plan_.counters.size()));
+        room_.make_for((2 * cpus.size() + 2) * (1 + plan_.counters.size()));
         // Events that follow children and threads can only be mapped if each is bound to one CPU.
-        for (const int cpu : cpus) open_tracker(target.pid, cpu);
+        for (const int cpu : cpus) trackers_.push_back(open_tracker(target.pid, cpu, true));
+        for (const int cpu : cpus)
+            if (has_stacks_apart_) stack_trackers_.push_back(open_tracker(target.pid, cpu, false));
         map_rings();
-        for (std::size_t counter = 0; counter < plan_.counters.size(); ++counter) open_counter(counter, target.pid);
+        for (std::size_t counter = 0; counter < plan_.counters.size(); ++counter) {
+            open_counter({.counter = counter, .has_stacks = !has_stacks_apart_}, target.pid);
+            if (has_stacks_apart_) open_counter({.counter = counter, .counts = false, .has_stacks = true}, target.pid);
+        }
         if (plain_) plain_->start(target);
         reader_ = std::async(std::launch::async, [this] { read_until_stopped(); });
     }
@@ -107,6 +127,7 @@ public:
     Outcome finish(int exit_status) override {
         if (plain_) plain_->finish(exit_status);
         for (const Sampler& sampler : samplers_) ::ioctl(sampler.event.get(), PERF_EVENT_IOC_DISABLE, 0);
+        for (const Sampler& sampler : stack_samplers_) ::ioctl(sampler.event.get(), PERF_EVENT_IOC_DISABLE, 0);
         for (const Tracker& tracker : trackers_) ::ioctl(tracker.event.get(), PERF_EVENT_IOC_DISABLE, 0);
         ::eventfd_write(stop_.get(), 1);
         reader_.get();
@@ -130,7 +151,7 @@ public:
     std::vector<Tally> read() override { return plain_ ? plain_->read() : tallies(true); }
 
 private:
-    /// Reports mappings and forks on one CPU, owns its ring, and runs whenever the program runs there.
+    /// Owns one CPU's ring, runs whenever the program runs there, and may report mappings and forks.
     struct Tracker {
         int cpu;
         Descriptor event;
@@ -145,14 +166,18 @@ private:
         return static_cast<double>(part) / static_cast<double>(whole);
     }
 
-    void open_tracker(pid_t pid, int cpu) {
+    static Tracker open_tracker(pid_t pid, int cpu, bool reports) {
         perf_event_attr attributes = prepared_for_sampling(task_timer());
-        attributes.mmap = attributes.mmap2 = attributes.mmap_data = attributes.comm = attributes.task = 1;
+        attributes.mmap = attributes.mmap2 = attributes.mmap_data = attributes.comm = attributes.task =
+            attributes.build_id = reports ? 1 : 0;
         attributes.watermark = 1;
         attributes.wakeup_watermark = wakeup_bytes;
         Descriptor event = open_event(attributes, pid, cpu);
+        // Before Linux 5.12, a file is known only by its inode.
+        attributes.build_id = 0;
+        if (!event && errno == EINVAL) event = open_event(attributes, pid, cpu);
         if (!event) throw Error{why_refused(errno, attributes, pid).within("perf_event cannot sample")};
-        trackers_.push_back({cpu, std::move(event)});
+        return {cpu, std::move(event)};
     }
 
     /// Large rings lose fewer samples; how much may be locked depends on two limits and on the user's other runs.
@@ -163,25 +188,29 @@ private:
             const auto maps = [&](const Tracker& tracker) {
                 return static_cast<bool>(rings_.emplace_back(tracker.event.get(), bytes));
             };
-            if (std::ranges::all_of(trackers_, maps)) return;
+            if (std::ranges::all_of(trackers_, maps) && std::ranges::all_of(stack_trackers_, maps)) return;
             if (bytes <= 2 * wakeup_bytes)
                 throw os_error("cannot map the sample buffers", errno,
                                "raise kernel.perf_event_mlock_kb or `ulimit -l`");
         }
     }
 
-    void open_counter(std::size_t counter, pid_t pid) {
+    void open_counter(SampleLog::Source source, pid_t pid) {
+        const std::size_t counter = source.counter;
+        const std::vector<Tracker>& trackers = source.counts ? trackers_ : stack_trackers_;
+        std::vector<Sampler>& samplers = source.counts ? samplers_ : stack_samplers_;
         const std::string& name = plan_.counters[counter].name;
         Obstacle why = simulate_instead("the kernel does not know it");
-        const std::size_t before = samplers_.size();
+        const std::size_t before = samplers.size();
         for (perf_event_attr attributes : attributes_of(plan_.counters[counter])) {
             attributes = prepared_for_sampling(attributes);
+            if (source.has_stacks) attributes = with_stacks(attributes);
             attributes.sample_period = periods_[counter];
             const bool is_precise = attributes.type != PERF_TYPE_SOFTWARE && may_be_precise(plan_.counters[counter]);
             // Level 3 is no more exact than 2, and on recent Intel cores it confines an event to one counter.
             const std::uint64_t precision = !is_precise ? 0 : plan_.counters.size() == 1 ? 3 : 2;
-            for (std::size_t i = 0; i < trackers_.size(); ++i) {
-                Descriptor event = open_most_precise(attributes, pid, trackers_[i].cpu, precision);
+            for (std::size_t i = 0; i < trackers.size(); ++i) {
+                Descriptor event = open_most_precise(attributes, pid, trackers[i].cpu, precision);
                 if (!event) {
                     const int error = errno;
                     why = error == EOPNOTSUPP ? simulate_instead("this PMU raises no overflow interrupts")
@@ -191,21 +220,24 @@ private:
                     throw Error{why.within("perf_event cannot sample '" + name + "'")};
                 }
                 std::uint64_t id = 0;
-                if (::ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, trackers_[i].event.get()) != 0 ||
+                if (::ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, trackers[i].event.get()) != 0 ||
                     ::ioctl(event.get(), PERF_EVENT_IOC_ID, &id) != 0)
                     throw os_error("perf_event cannot sample '" + name + "'", errno);
-                log_.add_event(id, counter);
-                samplers_.push_back({counter, i, std::move(event)});
+                log_.add_event(id, source);
+                samplers.push_back({counter, i, std::move(event)});
             }
         }
-        if (samplers_.size() == before) throw Error{why.within("perf_event cannot sample '" + name + "'")};
+        if (samplers.size() == before) throw Error{why.within("perf_event cannot sample '" + name + "'")};
     }
 
     void read_until_stopped() {
         std::vector<pollfd> watched{{.fd = stop_.get(), .events = POLLIN}};
-        for (const Tracker& tracker : trackers_) watched.push_back({.fd = tracker.event.get(), .events = POLLIN});
+        for (const auto* trackers : {&trackers_, &stack_trackers_})
+            for (const Tracker& tracker : *trackers) watched.push_back({.fd = tracker.event.get(), .events = POLLIN});
+        // A mapped file must be opened before it is replaced, or its process ends.
+        constexpr int longest_wait_ms = 5;
         while (watched.front().revents == 0) {
-            ::poll(watched.data(), watched.size(), -1);
+            ::poll(watched.data(), watched.size(), longest_wait_ms);
             // Once the program has ended, its events are ready for ever.
             for (pollfd& each : watched)
                 if ((each.revents & POLLHUP) != 0) each.fd = -1;
@@ -240,8 +272,13 @@ private:
     std::vector<std::uint64_t> periods_;
     SampleLog log_;
     std::vector<Tracker> trackers_;
+    /// At short periods, stacks would overflow a ring. They then come from events and rings of their own, so that
+    /// losing one loses no sample.
+    bool has_stacks_apart_ = false;
+    std::vector<Tracker> stack_trackers_;
     std::vector<SampleRing> rings_;
     std::vector<Sampler> samplers_;
+    std::vector<Sampler> stack_samplers_;
     std::unique_ptr<Counting> plain_;
     Descriptor stop_{::eventfd(0, EFD_CLOEXEC)};
     /// Last, so that it ends before what it reads goes.

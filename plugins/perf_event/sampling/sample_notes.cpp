@@ -35,11 +35,16 @@ void describe_samples(Outcome& outcome, const Plan& plan, const SampleLog::Total
             outcome.caveats.push_back("samples cover only " + std::to_string(std::lround(100 * sampled / counted)) +
                                       "% of " + event.name + ", so its sites add up to less than its total");
     }
-    outcome.settings = {
-        {setting_key::period, joined(period_texts, ", ")},
-        {setting_key::samples, std::to_string(std::reduce(totals.samples.begin(), totals.samples.end()))},
-        {setting_key::lost_samples, std::to_string(totals.lost)},
-        {setting_key::skid, skidding.empty() ? "none" : "possible for " + joined(skidding, ", ")}};
+    const std::uint64_t all_samples = std::reduce(totals.samples.begin(), totals.samples.end());
+    outcome.settings = {{setting_key::period, joined(period_texts, ", ")},
+                        {setting_key::samples, std::to_string(all_samples)},
+                        {setting_key::lost_samples, std::to_string(totals.lost)},
+                        {setting_key::skid, skidding.empty() ? "none" : "possible for " + joined(skidding, ", ")}};
+    if (plan.sampled_region) outcome.settings[setting_key::sampled_region] = *plan.sampled_region;
+    if (20 * totals.with_borrowed_stack > all_samples)
+        outcome.caveats.push_back(std::to_string(100 * totals.with_borrowed_stack / all_samples) +
+                                  "% of the samples came too fast to keep their stacks, and share the call paths of "
+                                  "others at the same instruction; raise --period");
     if (totals.lost > 0) outcome.caveats.push_back(std::to_string(totals.lost) + " samples were lost; raise --period");
     if (!totals.throttled.empty())
         outcome.caveats.emplace_back("the kernel throttled sampling, so busy phases have too few; raise --period");

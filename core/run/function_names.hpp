@@ -1,0 +1,17 @@
+#pragma once
+
+#include <countersign/export.h>
+
+#include <string>
+#include <string_view>
+
+namespace countersign {
+
+/// "void ns::f<int>" for "void ns::f<int>(int) const".
+[[nodiscard]] COUNTERSIGN_API std::string_view without_parameters(std::string_view function);
+/// "ns::f" for the same: without what another build may change, such as types and tags.
+[[nodiscard]] COUNTERSIGN_API std::string bare_name(std::string_view function);
+/// Whether a user who types `name` means this function.
+[[nodiscard]] bool is_called(std::string_view function, std::string_view name);
+
+}  // namespace countersign
