@@ -1,4 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-countersign_tests(analysis ${sources} ${PROJECT_SOURCE_DIR}/plugins/perf_event/sample_log.cpp)
+foreach(part mapped_files sample_log sample_rows unwinder)
+    list(APPEND sources ${PROJECT_SOURCE_DIR}/plugins/perf_event/sampling/${part}.cpp)
+endforeach()
+countersign_tests(analysis ${sources})
 target_include_directories(analysis_tests PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
 add_dependencies(analysis_tests countersign_product mock_intel)
