@@ -124,14 +124,14 @@ private:
         if (queries_.variables.empty()) return;
         const auto query = queries_.variables.find(static_address(die));
         if (query == queries_.variables.end()) return;
-        query->second = {name_of_die(die), file_attribute(die, DW_AT_decl_file),
-                         static_cast<std::uint32_t>(number_attribute(die, DW_AT_decl_line))};
+        query->second = definition_of(die);
+        query->second.name = name_of_die(die);
     }
 
     /// `scopes` is the function, then each inlined call down to `address`.
     std::vector<SourcePlace> frames_at(std::uint64_t address, std::vector<Dwarf_Die>& scopes) {
-        SourcePlace place = line_at(address);
-        if (scopes.empty()) return {place};
+        if (scopes.empty()) return {line_at(address, nullptr)};
+        SourcePlace place = line_at(address, &scopes.back());
         std::vector<SourcePlace> frames;
         for (Dwarf_Die& scope : std::views::reverse(scopes)) {
             // Copies of one function share its name.
@@ -149,19 +149,25 @@ private:
         return frames;
     }
 
-    SourcePlace line_at(std::uint64_t address) {
-        // Line 0 marks an instruction that clang merged from several lines; the nearest line before it is of more use.
+    /// Line 0 marks an instruction that LLVM merged from several lines. The nearest line before it is of more use,
+    /// unless that is in another file than its `function`.
+    SourcePlace line_at(std::uint64_t address, Dwarf_Die* function) {
         constexpr int most_rows_back = 8;
-        for (int step = 0; step < most_rows_back; ++step) {
+        for (int step = 0; step < most_rows_back; ++step, --address) {
             Dwarf_Line* row = dwarf_getsrc_die(&skeleton_, address);
             int line = 0;
             if (dwarf_lineno(row, &line) != 0 || dwarf_lineaddr(row, &address) != 0) break;
-            if (line > 0)
-                return {.file = full_path(dwarf_linesrc(row, nullptr, nullptr)),
-                        .line = static_cast<std::uint32_t>(line)};
-            --address;
+            if (line == 0) continue;
+            SourcePlace place{.file = full_path(dwarf_linesrc(row, nullptr, nullptr)),
+                              .line = static_cast<std::uint32_t>(line)};
+            if (step == 0 || function == nullptr || place.file == definition_of(function).file) return place;
         }
-        return {};
+        return function != nullptr ? definition_of(function) : SourcePlace{};
+    }
+
+    SourcePlace definition_of(Dwarf_Die* die) {
+        return {.file = file_attribute(die, DW_AT_decl_file),
+                .line = static_cast<std::uint32_t>(number_attribute(die, DW_AT_decl_line))};
     }
 
     // dwarf_decl_file takes file 0 for "none", but in DWARF 5 it is the main source file.
