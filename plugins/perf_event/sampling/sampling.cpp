@@ -53,10 +53,17 @@ bool has_room_for(const Plan& plan, std::size_t copies) {
     return groups_of(all).size() == whole_groups_of(plan.counters).size();
 }
 
-perf_event_attr with_stacks(perf_event_attr attributes) {
+/// From this period on, a ring can take a whole copy of the stack with each sample.
+constexpr std::uint64_t least_period_for_stacks = 1024;
+
+/// Where losing a stack would lose a count, the copy shrinks with the period.
+perf_event_attr with_stacks(perf_event_attr attributes, bool counts) {
+    const std::uint64_t period = attributes.sample_period;
     attributes.sample_type |= SampleLog::stack_sample_type;
     attributes.sample_regs_user = SampledRegisters::mask;
     attributes.sample_stack_user = SampledStack::copied_bytes;
+    if (counts && period < least_period_for_stacks)
+        attributes.sample_stack_user = SampledStack::copied_bytes / least_period_for_stacks * period;
     // An ordinary user is refused otherwise, even for an event that leaves the kernel out.
     attributes.exclude_callchain_kernel = 1;
     return attributes;
@@ -97,7 +104,6 @@ public:
                                 "record one of the CPU's native events")};
         // The kernel stops a sampling counter while it throttles it, so the totals come from plain counters.
         if (has_room_for(plan, 2)) plain_ = make_counting(plan);
-        constexpr std::uint64_t least_period_for_stacks = 1000;
         has_stacks_apart_ = has_room_for(plan, 3) && std::ranges::any_of(periods_, [](std::uint64_t period) {
                                 return period < least_period_for_stacks;
                             });
@@ -204,8 +210,8 @@ private:
         const std::size_t before = samplers.size();
         for (perf_event_attr attributes : attributes_of(plan_.counters[counter])) {
             attributes = prepared_for_sampling(attributes);
-            if (source.has_stacks) attributes = with_stacks(attributes);
             attributes.sample_period = periods_[counter];
+            if (source.has_stacks) attributes = with_stacks(attributes, source.counts);
             const bool is_precise = attributes.type != PERF_TYPE_SOFTWARE && may_be_precise(plan_.counters[counter]);
             // Level 3 is no more exact than 2, and on recent Intel cores it confines an event to one counter.
             const std::uint64_t precision = !is_precise ? 0 : plan_.counters.size() == 1 ? 3 : 2;
