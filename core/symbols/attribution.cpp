@@ -218,6 +218,7 @@ private:
 
     void add_caveats(const std::vector<ModuleNames>& modules) {
         std::vector<bool> is_cut;
+        is_cut.reserve(profile_.calls.size());
         for (const ProfiledCall& call : profile_.calls)
             is_cut.push_back(profile_.modules[call.code.module].path == module_name::omitted_calls ||
                              (call.caller && is_cut[*call.caller]));

@@ -95,7 +95,7 @@ private:
         if (words.size_bytes() < sizeof(T)) throw overwritten();
         T value;
         std::memcpy(&value, words.data(), sizeof value);
-        words = words.subspan(sizeof value / sizeof(U64));
+        words = words.subspan(std::span{&value, 1}.size_bytes() / sizeof(U64));
         return value;
     }
 

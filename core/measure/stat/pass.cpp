@@ -122,8 +122,10 @@ Run run_pass(const Pass& pass, Run run) {
     for (const std::string& caveat : outcome.caveats) run.add_caveat(caveat);
     run.settings.merge(outcome.settings);
     note_cpus(run, request);
-    if (has_regions) explain_missing_regions(run, regions, launch_for(request.command));
-    if (has_regions) add_backend_regions(regions, outcome.regions, region_plan.counters.size());
+    if (has_regions) {
+        explain_missing_regions(run, regions, launch_for(request.command));
+        add_backend_regions(regions, outcome.regions, region_plan.counters.size());
+    }
     collect_regions(run, regions, region_plan, pass.backend);
     rows.describe(run.readings);
     if (request.attributes) add_profile(run, pass.plan, outcome.profile);

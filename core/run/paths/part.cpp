@@ -36,6 +36,7 @@ std::vector<bool> paths_beneath(const CallPaths& paths, const std::string& name)
                     guess_or(name, mapped(functions.names, bare_name),
                              "check its spelling, and that the program has symbols; an inlined one needs -g")};
     std::vector<bool> is_beneath;
+    is_beneath.reserve(paths.tree.size());
     for (const auto& [caller, frame] : paths.tree)
         is_beneath.push_back(is_meant[functions.by_frame[frame]] || (caller && is_beneath[*caller]));
     return is_beneath;

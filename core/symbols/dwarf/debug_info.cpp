@@ -52,10 +52,10 @@ bool allocates(Dwarf_Die* function) {
     if (!type || dwarf_tag(&*type) != DW_TAG_pointer_type || type_of(&*type)) return false;
     // An inlined copy may have lost its parameters.
     dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &part);
-    for (int status = dwarf_child(&part, &part); status == 0; status = dwarf_siblingof(&part, &part))
-        if (dwarf_tag(&part) == DW_TAG_formal_parameter && (type = type_of(&part)) &&
-            dwarf_tag(&*type) == DW_TAG_base_type)
-            return true;
+    for (int status = dwarf_child(&part, &part); status == 0; status = dwarf_siblingof(&part, &part)) {
+        type = dwarf_tag(&part) == DW_TAG_formal_parameter ? type_of(&part) : std::nullopt;
+        if (type && dwarf_tag(&*type) == DW_TAG_base_type) return true;
+    }
     return false;
 }
 

@@ -28,7 +28,7 @@ std::optional<UnwindRule::Address> address_in(std::span<const Dwarf_Op> operatio
         const bool is_long_form = step.atom == DW_OP_bregx;
         const Dwarf_Word from = is_long_form ? step.number : Dwarf_Word{step.atom} - DW_OP_breg0;
         if (step.atom == DW_OP_call_frame_cfa)
-            address.emplace();
+            address = UnwindRule::Address{};
         else if (step.atom == DW_OP_plus_uconst && address)
             address->offset += static_cast<std::int64_t>(step.number);
         else if (from == dwarf_stack_pointer || from == dwarf_frame_pointer)

@@ -65,7 +65,7 @@ const Allocator* operator_named(const char* symbol) {
 const Allocator* allocator_of_user(const char* symbol) {
     static constinit std::array<Allocator, Exchange::most_allocators> kinds{};
     const bool is_mangled = symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
-    for (U8 i = 0; i < exchange().allocator_count; ++i) {
+    for (U64 i = 0; i < exchange().allocator_count; ++i) {
         const Exchange::NamedAllocator& named = exchange().allocators[i];
         const char* const rest = after_prefix(symbol, named.name.data());
         if ((rest != nullptr && (*rest == '\0' || *rest == '.')) ||

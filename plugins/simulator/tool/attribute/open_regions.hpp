@@ -20,8 +20,9 @@ public:
     /// A region may begin again inside itself, and end without having begun.
     void set_open(U32 thread, U32 region, bool begins) {
         U32& depth = depths_[U64{thread} << 32 | region];
-        if (begins && depth++ == 0) open_[thread] = with(open_in(thread), region);
-        if (!begins && depth != 0 && --depth == 0) open_[thread] = without(open_in(thread), region);
+        if (begins && depth == 0) open_[thread] = with(open_in(thread), region);
+        if (!begins && depth == 1) open_[thread] = without(open_in(thread), region);
+        if (begins || depth != 0) depth += begins ? 1 : -1;
     }
 
     /// The thread's own and the process's.
