@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -37,7 +39,9 @@ private:
         std::uint64_t hash = 0;
         for (const std::uint32_t word : key) hash = (hash + word) * 0x9e3779b97f4a7c15U;
         std::size_t index = (hash >> 32U) * slots_.size() >> 32U;
-        while (slots_[index] != 0 && keys_[slots_[index] - 1] != key) index = (index + 1) & (slots_.size() - 1);
+        // Without a predicate, it would call memcmp.
+        while (slots_[index] != 0 && !std::ranges::equal(keys_[slots_[index] - 1], key, std::equal_to{}))
+            index = (index + 1) & (slots_.size() - 1);
         return slots_[index];
     }
 
