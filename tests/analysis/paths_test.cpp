@@ -79,6 +79,7 @@ TEST_F(ManyPaths, AreSampledInBoundedMemoryAndLoseNoCount) {
     EXPECT_THAT(run.caveats, Contains(HasSubstr("too many call paths")));
     const std::map<std::string, double> inclusive = inclusive_counts(run, "l1d.load_misses");
     for (const char* half : {"early", "late"}) EXPECT_NEAR(inclusive.at(half), 1 << 19, 5000) << half;
+    EXPECT_NEAR(inclusive.at("work") / inclusive.at("afterwards"), 1.0 / 3, 0.01);
     EXPECT_LT(run.paths.rows.size(), 300'000U);
     rusage usage{};
     ::getrusage(RUSAGE_CHILDREN, &usage);

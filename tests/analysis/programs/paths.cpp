@@ -130,7 +130,8 @@ template <int depth>
 [[gnu::noinline]] void fan_out() {
     if constexpr (depth == 0) {
         static std::size_t next = 0;
-        always = data[next += 64, next %= data.size()] | 1;
+        next = (next + 64) % data.size();
+        always = data[next] | 1;
     } else {
         fan_out<depth - 1>();
         fan_out<depth - 1>();
@@ -145,6 +146,10 @@ CALLED void late() {
     fan_out<19>();
     GO_ON;
 }
+CALLED void afterwards() {
+    for (int round = 0; round < 1000; ++round) work(), sweep(), sweep();
+    GO_ON;
+}
 
 int main(int /*count*/, char** arguments) {
     const std::string_view way = arguments[1];
@@ -155,7 +160,7 @@ int main(int /*count*/, char** arguments) {
     if (way == "signal" || way == "sigaltstack") signalled(way != "signal");
     if (way == "coroutines") schedule();
     if (way == "thread") std::thread{in_thread}.join();
-    if (way == "many") early(), late();
+    if (way == "many") early(), late(), afterwards();
     sweep();
 }
 // NOLINTEND(*-no-recursion,cert-err52-cpp,*-signal-handler)

@@ -190,7 +190,7 @@ private:
         find_others_before(trace.size);
         reach(trace.size);
         add_shared(exchange().row_lookups, lookups);
-        if (const U64 pooled = rows.take_pooled(); pooled != 0) add_shared(exchange().pooled_lookups, pooled);
+        if (const U64 pooled = rows.end_batch(); pooled != 0) add_shared(exchange().pooled_lookups, pooled);
     }
 
     CounterMask counters_ = exchange().attributed;

@@ -61,6 +61,10 @@ void LiveProfile::set_path(Row row, Path path) {
     (reinterpret_cast<RowHead*>(row.cells) - 1)->path = number;
 }
 
+void LiveProfile::move_counts(Row from, Row to) const {
+    for (U32 cell = 0; cell < cells_per_row_; ++cell) to.cells[cell] += std::exchange(from.cells[cell], 0);
+}
+
 void LiveProfile::add_name_of(U32 region) {
     const char* const name = name_of_region(region);
     if (name == nullptr) return;

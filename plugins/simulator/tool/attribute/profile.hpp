@@ -37,6 +37,7 @@ public:
     Row add_row(U32 site, ObjectId object, U64 address, Context context);
     SharedRow* add_shared_row(U32 site, ObjectId object, U64 address, Context context, const SharedRow& first);
     void set_path(Row row, Path path);
+    void move_counts(Row from, Row to) const;
     void add_name_of(U32 region);
 
     /// Frees its part of the store, if it can write the whole profile to a file.
