@@ -83,7 +83,7 @@ TEST_F(ManyPaths, AreSampledInBoundedMemoryAndLoseNoCount) {
     EXPECT_LT(run.paths.rows.size(), 300'000U);
     rusage usage{};
     ::getrusage(RUSAGE_CHILDREN, &usage);
-    EXPECT_TRUE(is_sanitized || usage.ru_maxrss < 500'000) << usage.ru_maxrss << " KiB";
+    EXPECT_TRUE(is_sanitized || usage.ru_maxrss < 200'000) << usage.ru_maxrss << " KiB";
 }
 
 class OwnCode : public ShellTest {
