@@ -1,6 +1,7 @@
 #include "views.hpp"
 
 #include "predicted_time.hpp"
+#include "run/function_names.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
 #include "tables/slice_rows.hpp"
@@ -109,7 +110,7 @@ std::string short_function(std::string_view function) {
     std::string folded;
     int depth = 0;
     for (const char letter : function) {
-        const bool is_operator = depth == 0 && (folded.ends_with("operator") || folded.ends_with("operator<"));
+        const bool is_operator = depth == 0 && (ends_in_operator(folded) || folded.ends_with("operator<"));
         if ((letter == '>' || letter == ')') && depth > 0) --depth;
         if (depth == 0) folded += letter;
         if ((letter == '<' || letter == '(') && !is_operator && ++depth == 1) folded += "…";

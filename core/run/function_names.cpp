@@ -1,5 +1,7 @@
 #include "function_names.hpp"
 
+#include <cctype>
+
 namespace countersign {
 
 std::string_view without_parameters(std::string_view function) {
@@ -9,7 +11,7 @@ std::string_view without_parameters(std::string_view function) {
     int depth = 0;
     for (std::size_t end = last + 1; end-- > 0;) {
         depth += function[end] == ')' ? 1 : function[end] == '(' ? -1 : 0;
-        if (depth == 0) return function.substr(0, end);
+        if (depth == 0) return ends_in_operator(function.substr(0, end)) ? function : function.substr(0, end);
     }
     return function;
 }
@@ -21,7 +23,8 @@ std::string bare_name(std::string_view function) {
     int depth = 0;
     for (std::size_t i = 0; i < function.size(); ++i) {
         const char letter = function[i];
-        if (depth == 0 && bare.ends_with("operator")) return bare.append(function.substr(i));
+        const bool is_in_word = std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+        if (depth == 0 && !is_in_word && ends_in_operator(bare)) return bare.append(function.substr(i));
         // Rust spells a method's type as "<Type as Trait>::method".
         if (i == 0 && letter == '<') continue;
         if (std::string_view{"<([{"}.find(letter) != std::string_view::npos) ++depth;

@@ -7,6 +7,11 @@
 
 namespace countersign {
 
+/// Whether `text` ends in the word "operator", so that a bracket after it is part of a name.
+[[nodiscard]] inline bool ends_in_operator(std::string_view text) {
+    return text == "operator" || text.ends_with("::operator") || text.ends_with(" operator");
+}
+
 /// "void ns::f<int>" for "void ns::f<int>(int) const".
 [[nodiscard]] COUNTERSIGN_API std::string_view without_parameters(std::string_view function);
 /// "ns::f" for the same: without what another build may change, such as types and tags.

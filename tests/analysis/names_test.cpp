@@ -8,6 +8,7 @@ namespace countersign::testing {
 namespace {
 
 using ::testing::Field;
+using ::testing::IsSupersetOf;
 
 /// Takes the event that the loops of version.c and generated.c cause 4,096 times, which chooses the backend.
 class NamesOn : public ShellTest, public ::testing::WithParamInterface<std::string> {
@@ -105,6 +106,20 @@ TEST_F(Names, SayWhenDebugInformationCannotBeUnpacked) {
     // A newer libdw reads it.
     EXPECT_THAT(run.caveats, Contains(HasSubstr("compressed with zstd")).Times(run.sites.at(0).line == 0 ? 1 : 0));
     EXPECT_THAT(run.caveats, Not(Contains(HasSubstr("build it with -g"))));
+}
+
+TEST_F(Names, OfInlinedLambdasAndLocalMethodsHaveTheirScopes) {
+    for (const std::string flags : {"", " -flto", " -gsplit-dwarf"}) {
+        const std::string build = "g++ -std=c++20 -O2 -g -o scopes " + program_source("scopes.cpp") + flags;
+        const std::string local = "main;app::(anonymous namespace)::";
+        EXPECT_THAT(
+            stacks_of(run_of(build + " && " + record_l1_misses + "./scopes"), 4000),
+            IsSupersetOf({Pair(local + "Grid::step;sweep", sweeps(1)), Pair(local + "Tree::step;sweep", sweeps(2)),
+                          Pair(local + "both_ways(int);sweep", sweeps(3)),
+                          Pair(std::string{"main;main::{lambda#1}::operator();sweep"}, sweeps(4)),
+                          Pair(std::string{"main;main::{lambda#2}::operator();sweep"}, sweeps(5))}))
+            << flags;
+    }
 }
 
 TEST_F(Names, OfFortranAreTheSources) {

@@ -81,6 +81,9 @@ TEST(FunctionNames, AreBareWithoutTypesTagsAndParameters) {
                                          {"ns::Grid<float>::at[abi:cxx11](int)", "ns::Grid::at"},
                                          {"(anonymous namespace)::walk", "::walk"},
                                          {"Grid::operator<(Grid const&)", "Grid::operator<"},
+                                         {"Grid::operator()", "Grid::operator()"},
+                                         {"long apply_operator<int>(int)", "apply_operator"},
+                                         {"operators<int>::apply(int)", "operators::apply"},
                                          {"<walk::Table<u32> as walk::Hop>::hop", "walk::Table as walk::Hop::hop"},
                                          {"[libc.so.6]", "[libc.so.6]"}})
         EXPECT_EQ(bare_name(function), bare);

@@ -1,6 +1,7 @@
 #include "debug_info.hpp"
 
-#include "demangle.hpp"
+#include "attributes.hpp"
+#include "entry_names.hpp"
 
 #include <dwarf.h>
 
@@ -14,26 +15,6 @@ namespace {
 
 /// Far beyond real programs; it keeps a damaged file from exhausting the stack.
 constexpr int deepest_dwarf_nesting = 1000;
-
-const char* text_attribute(Dwarf_Die* die, unsigned name) {
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-Dwarf_Word number_attribute(Dwarf_Die* die, unsigned name) {
-    Dwarf_Attribute attribute;
-    Dwarf_Word number = 0;
-    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0 ? number : 0;
-}
-
-std::string name_of_die(Dwarf_Die* die) {
-    // Outside modules, Fortran only adds an underscore.
-    for (const unsigned attribute : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name})
-        if (const char* name = text_attribute(die, attribute); name != nullptr && *name == '_')
-            return source_name(name);
-    const char* name = text_attribute(die, DW_AT_name);
-    return name != nullptr ? name : "";
-}
 
 /// Without aliases and qualifiers; nothing for `void`.
 std::optional<Dwarf_Die> type_of(Dwarf_Die* die) {
@@ -79,8 +60,8 @@ std::uint64_t static_address(Dwarf_Die* variable) {
 class UnitReader {
 public:
     /// With split DWARF, `skeleton` has the lines and `unit` the functions. Otherwise they are the same.
-    UnitReader(Dwarf_Die skeleton, Dwarf_Die unit, DebugQueries& queries)
-        : skeleton_{skeleton}, unit_{unit}, queries_{queries} {}
+    UnitReader(Dwarf_Die skeleton, Dwarf_Die unit, DebugQueries& queries, EntryNames& names)
+        : skeleton_{skeleton}, unit_{unit}, queries_{queries}, names_{names} {}
 
     void read() {
         // Units are found by their own ranges, because clang writes no .debug_aranges.
@@ -125,7 +106,7 @@ private:
         const auto query = queries_.variables.find(static_address(die));
         if (query == queries_.variables.end()) return;
         query->second = definition_of(die);
-        query->second.name = name_of_die(die);
+        query->second.name = plain_name_of(*die);
     }
 
     /// `scopes` is the function, then each inlined call down to `address`.
@@ -135,11 +116,9 @@ private:
         std::vector<SourcePlace> frames;
         for (Dwarf_Die& scope : std::views::reverse(scopes)) {
             // Copies of one function share its name.
-            Dwarf_Attribute attribute;
-            Dwarf_Die origin = scope;
-            dwarf_formref_die(dwarf_attr(&scope, DW_AT_abstract_origin, &attribute), &origin);
-            auto [function, is_new] = functions_.try_emplace(origin.addr);
-            if (is_new) function->second = {.name = name_of_die(&scope), .allocates = allocates(&scope)};
+            place.function = declaration_of(scope).addr;
+            auto [function, is_new] = functions_.try_emplace(place.function);
+            if (is_new) function->second = {.name = names_.of_function(scope), .allocates = allocates(&scope)};
             place.name = function->second.name;
             place.allocates = function->second.allocates;
             frames.push_back(place);
@@ -197,6 +176,7 @@ private:
     Dwarf_Die skeleton_;
     Dwarf_Die unit_;
     DebugQueries& queries_;
+    EntryNames& names_;
     std::map<std::uint64_t, std::vector<Dwarf_Die>> scopes_;
     std::unordered_map<const void*, SourcePlace> functions_;
     std::unordered_map<const char*, std::string> paths_;
@@ -209,9 +189,10 @@ void answer_from_dwarf(Dwarf* dwarf, DebugQueries& queries) {
     std::uint8_t type = 0;
     Dwarf_Die die;
     Dwarf_Die split;
+    EntryNames names;
     while (dwarf_get_units(dwarf, unit, &unit, nullptr, &type, &die, &split) == 0)
         if (type == DW_UT_compile || type == DW_UT_skeleton)
-            UnitReader{die, type == DW_UT_skeleton && split.addr != nullptr ? split : die, queries}.read();
+            UnitReader{die, type == DW_UT_skeleton && split.addr != nullptr ? split : die, queries, names}.read();
 }
 
 }  // namespace countersign

@@ -16,6 +16,8 @@ struct SourcePlace {
     std::uint32_t line = 0;
     /// The function takes a number and returns `void*`, as an allocator's wrapper does.
     bool allocates = false;
+    /// The same for all copies of a function.
+    const void* function = nullptr;
 };
 
 /// The addresses to look up, as keys, and what the debug information says of them. What it does not know stays empty.

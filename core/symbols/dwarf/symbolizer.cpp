@@ -49,6 +49,7 @@ private:
         const ElfFile elf{module_.path, module_.readable_at.empty() ? module_.path : module_.readable_at};
         DebugQueries queries = queries_for(elf);
         if (Dwarf* dwarf = !is_system_ || is_heavy ? elf.dwarf() : nullptr) answer_from_dwarf(dwarf, queries);
+        add_parameters(elf, queries);
         name_code(elf, queries);
         name_globals(elf, queries);
         if (is_system_ || !lacks_lines()) return;
@@ -91,6 +92,22 @@ private:
         for (const auto& [offset, global] : names_.globals)
             if (const ElfSymbol* symbol = symbol_for(elf, offset)) queries.variables[symbol->address];
         return queries;
+    }
+
+    /// gcc's name for an inlined static function has no parameters. If it is called too, its symbol has them, and the
+    /// two must not pass for different functions.
+    void add_parameters(const ElfFile& elf, DebugQueries& queries) {
+        std::unordered_map<const void*, std::string_view> symbols;
+        for (const auto& [address, places] : queries.code) {
+            const ElfSymbol* const symbol = places.empty() ? nullptr : elf.symbol_at(address);
+            if (symbol == nullptr || places.back().name.empty()) continue;
+            if (const std::string& name = name_of_symbol(*symbol); name.starts_with(places.back().name + '('))
+                symbols[places.back().function] = name;
+        }
+        for (auto& [address, places] : queries.code)
+            for (SourcePlace& place : places)
+                if (const auto symbol = symbols.find(place.function); symbol != symbols.end())
+                    place.name = symbol->second;
     }
 
     void name_code(const ElfFile& elf, const DebugQueries& queries) {
