@@ -31,7 +31,7 @@ bool allocates(Dwarf_Die* function) {
     Dwarf_Attribute attribute;
     Dwarf_Die part = *function;
     if (!type || dwarf_tag(&*type) != DW_TAG_pointer_type || type_of(&*type)) return false;
-    // An inlined copy may have lost its parameters.
+    // An inlined copy may have lost its parameters, and so may a method's declaration with -fdebug-types-section.
     dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &part);
     for (int status = dwarf_child(&part, &part); status == 0; status = dwarf_siblingof(&part, &part)) {
         type = dwarf_tag(&part) == DW_TAG_formal_parameter ? type_of(&part) : std::nullopt;
