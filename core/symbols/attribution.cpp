@@ -174,12 +174,12 @@ private:
         });
     }
 
-    [[nodiscard]] std::vector<ModuleNames> symbolize() const {
+    [[nodiscard]] std::vector<ModuleNames> symbolize() {
         std::vector<std::uint64_t> events(profile_.modules.size());
         for (std::size_t i = 0; i < weights_.size(); ++i) events.at(profile_.rows[i].code.module) += weights_[i].events;
         std::vector<ModuleNames> modules;
         load_on_demand<decltype(countersign_symbolize)>("libcountersign_symbols.so", "countersign_symbolize")(
-            profile_, events, modules);
+            profile_, events, modules, types_);
         return modules;
     }
 
@@ -251,6 +251,7 @@ private:
     /// By row.
     std::vector<RowWeight> weights_;
     std::vector<NamedRow> named_rows_;
+    ObjectTypes types_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,10 +38,46 @@ struct ModuleAddress {
 enum class ObjectKind : std::uint8_t { global, heap, stack };
 constexpr std::array<std::string_view, 3> names_of(ObjectKind /*tag*/) { return {"global", "heap", "stack"}; }
 
+/// The sizes of the blocks that were allocated through one series of calls, or of a variable.
+struct BlockSizes {
+    std::uint64_t blocks = 0;
+    std::uint64_t smallest_bytes = 0;
+    std::uint64_t largest_bytes = 0;
+    /// Any two differ by a multiple of this; 0 if all are equal.
+    std::uint64_t step_bytes = 0;
+};
+
+/// One instruction's accesses to an object, by their offsets in its variable or blocks.
+struct ProfiledAccess {
+    std::uint64_t count = 0;
+    /// Of each access.
+    std::uint32_t bytes = 0;
+    std::uint64_t lowest_offset = 0;
+    std::uint64_t highest_offset = 0;
+    /// Any two offsets differ by a multiple of this; 0 if all are equal.
+    std::uint64_t step_bytes = 0;
+    /// A fair sample of them, if they differ and are many.
+    std::vector<std::uint64_t> offsets;
+};
+
+/// Lines that were fetched into L1, by the bytes of the smallest fully associative LRU cache that would still have held
+/// them.
+using ReuseCounts = std::map<std::uint64_t, std::uint64_t>;
+/// The key for lines that were never used before.
+inline constexpr std::uint64_t first_use = ~std::uint64_t{0};
+
 struct ProfiledObject {
     ObjectKind kind = ObjectKind::global;
     /// A global: one address inside it. A heap block: one in each call that led to its allocation, innermost first.
     std::vector<ModuleAddress> addresses;
+
+    // A backend that does not see every access leaves these empty.
+    BlockSizes sizes;
+    /// For each of `addresses`: the most bytes that were live at once in all blocks that have the same calls up to it.
+    std::vector<std::uint64_t> shared_peak_bytes;
+    std::uint64_t peak_bytes = 0;
+    std::vector<ProfiledAccess> accesses;
+    ReuseCounts reuses;
 };
 
 /// An instruction that made a call, after the calls that led to it.
@@ -65,6 +102,9 @@ struct ProfileRow {
     std::optional<std::uint32_t> call;
     /// An index into `Profile::region_sets`.
     std::optional<std::uint32_t> regions;
+    /// Of the lines that it fetched into L1, and those of them that were used before they left. 0 if that is not known.
+    std::uint64_t fetched_bytes = 0;
+    std::uint64_t used_bytes = 0;
 };
 
 /// What one instruction of one thread did to memory that threads share.
@@ -95,6 +135,8 @@ struct Profile {
     std::vector<ProfiledObject> objects;
     std::vector<ProfileRow> rows;
     std::vector<ProfiledUse> shared_uses;
+    /// Of all data.
+    ReuseCounts reuses;
 };
 
 }  // namespace countersign

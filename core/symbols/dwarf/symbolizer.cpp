@@ -182,7 +182,8 @@ private:
 }  // namespace
 
 void countersign_symbolize(const Profile& profile, const std::vector<std::uint64_t>& weights,
-                           std::vector<ModuleNames>& modules) {
+                           std::vector<ModuleNames>& modules, ObjectTypes& types) {
+    types.assign(profile.objects.size(), nullptr);
     modules.assign(profile.modules.size(), {});
     for (const ProfileRow& row : profile.rows) modules.at(row.code.module).code[row.code.offset];
     for (const ProfiledCall& call : profile.calls) modules.at(call.code.module).code[call.code.offset];

@@ -2,6 +2,7 @@
 
 #include <countersign/export.h>
 #include <countersign/site.hpp>
+#include "element_type.hpp"
 
 #include <cstdint>
 #include <string>
@@ -30,8 +31,9 @@ struct ModuleNames {
 
 /// Names every address in `profile`, with one entry per module. It is in a library of its own, so that commands which
 /// name nothing need not load libdw and the four libraries behind that. `weights` are the events in each module.
+/// `types` gets an entry for each of the profile's objects, which is null unless its type is certain.
 extern "C" COUNTERSIGN_API void countersign_symbolize(const Profile& profile, const std::vector<std::uint64_t>& weights,
-                                                      std::vector<ModuleNames>& modules);
+                                                      std::vector<ModuleNames>& modules, ObjectTypes& types);
 
 [[nodiscard]] inline const std::vector<CodeFrame>& frames_at(const ModuleAddress& address,
                                                              const std::vector<ModuleNames>& modules) {
