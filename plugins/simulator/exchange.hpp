@@ -3,7 +3,9 @@
 // What the plugin and its Valgrind tool agree on. They are always built and installed together.
 
 #include <countersign/module_names.hpp>
-#include "model/trace.hpp"
+#include "model/layout/access_sampler.hpp"
+#include "model/layout/line_follower.hpp"
+#include "model/layout/reuse_distances.hpp"
 #include "support/simulator_requests.hpp"
 
 namespace countersign::sim {
@@ -71,6 +73,7 @@ struct Exchange {
     ModelConfig model;
     CounterMask attributed;  ///< counters to keep for each instruction and data object
     bool attributes_by_thread;
+    bool samples_layout;
     bool check_translations;
     bool use_vex_optimiser;   ///< in place of ours
     int profile_store;        ///< the id of a ProfileStore in System V shared memory, or -1
@@ -114,21 +117,48 @@ inline constexpr unsigned place_offset_bits = entry::address.bits;
 constexpr Place place_in(U64 module, U64 offset) { return module << place_offset_bits | offset; }
 
 /// A process's profile is a series of 64-bit words: each record is one of these, the number of words that follow, and
-/// those words. Modules, objects and sites are numbered from 0 in the order they appear, and paths and sets of regions
-/// from 1. A row's path may come after it.
+/// those words. Modules, objects, sites and accesses are numbered from 0 in the order they appear, and paths and sets
+/// of regions from 1. A row's path may come after it.
 enum class ProfileRecord : U8 {
     module,  ///< a FileIdentity, the process's id, and its path padded with zeros
-    global,  ///< a Place inside it
-    heap,    ///< the numbers of the sites of its allocation's calls, innermost first
+    global,  ///< a Place inside it, and its bytes or 0
+    heap,    ///< HeapBlocks, and a HeapCall for each of its allocation's calls, innermost first
     stack,
     site,         ///< a Place, and a StrideVote
     path,         ///< the number of a shorter one or else 0, and that of one more call's site
     region_set,   ///< the number of a smaller one or else 0, and the process's own number for one more region
     region_name,  ///< that last number, and a name padded with zeros
-    row,          ///< a RowHead, each attributed counter, and a spare word
+    row,          ///< a RowHead, LineCounts, each attributed counter, and a spare word
     shared_row,   ///< a RowHead, and a SharedRow
+    accesses,     ///< ObjectAccesses
+    offsets,      ///< the number of some accesses, and an OffsetSample
+    reuses,       ///< the number of an object plus one, or 0 for other data, and ReusesByClass
     end           ///< of a file
 };
+
+/// The blocks that were allocated through one series of calls.
+struct HeapBlocks {
+    U64 count;
+    Progression bytes;
+    U64 peak_bytes;
+};
+
+struct HeapCall {
+    U64 site;
+    U64 peak_bytes;  ///< of all blocks that have the same calls up to this one
+};
+
+/// What one instruction did to one object.
+struct ObjectAccesses {
+    Place code;
+    U32 object;
+    U32 bytes;  ///< of each
+    U64 count;
+    Progression offsets;
+};
+
+using OffsetSample = std::array<U64, 64>;
+using ReusesByClass = std::array<U64, reuse_class::count>;
 
 struct RowHead {
     U32 site;

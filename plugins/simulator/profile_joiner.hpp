@@ -1,6 +1,7 @@
 #pragma once
 
 #include "events.hpp"
+#include "layout_joiner.hpp"
 #include "module_files.hpp"
 #include "support/numbering.hpp"
 
@@ -47,10 +48,13 @@ public:
         for (const std::span record : region_sets) add_region_set(record);
         for (const std::span record : rows) add_row(record);
         for (const std::span record : shared_rows) add_shared_row(record);
+        for (const auto& [accesses, sample] : own_.accesses)
+            layout_.add_accesses(own_.objects.at(accesses.object), address_of(accesses.code), accesses, sample);
     }
 
     /// Rows have only the samples of time, so those are scaled to the run's totals.
     Profile take(const Counts& totals) {
+        layout_.set_line_use();
         for (std::size_t i = 0; i < counters_.size(); ++i) {
             if ((counters_[i] & time_counters) == 0) continue;
             __uint128_t sampled = 0;
@@ -70,12 +74,6 @@ private:
     struct Site {
         U32 number;
         std::int64_t stride_bytes;
-    };
-    /// It joins the profile with its first row that has a count.
-    struct Object {
-        ProfileRecord kind;
-        std::span<const U64> words;
-        std::optional<U32> number;
     };
     struct Path {
         U32 caller;
@@ -118,11 +116,22 @@ private:
             case ProfileRecord::global:
             case ProfileRecord::heap:
             case ProfileRecord::stack:
-                return own_.objects.push_back({kind, words, std::nullopt});
+                return add_object(kind, words);
             case ProfileRecord::site:
                 return add_site(words);
             case ProfileRecord::path:
                 return add_path(words);
+            case ProfileRecord::accesses:
+                return own_.accesses.push_back({take_from<ObjectAccesses>(words), {}});
+            case ProfileRecord::offsets: {
+                const auto number = take_from<U64>(words);
+                own_.accesses.at(number).second = words;
+                return;
+            }
+            case ProfileRecord::reuses: {
+                const std::optional<U32> object = object_of(take_from<U64>(words));
+                return layout_.add_reuses(object, take_from<ReusesByClass>(words));
+            }
             case ProfileRecord::region_name: {
                 const auto region = take_from<U64>(words);
                 own_.region_names[region] = text_in(words);
@@ -181,17 +190,31 @@ private:
         own_.region_sets.push_back(std::move(set));
     }
 
-    std::optional<U32> object_of(const RowHead& head) {
-        if (head.object_plus_one == 0) return std::nullopt;
-        Object& own = own_.objects.at(head.object_plus_one - 1);
-        if (own.number) return own.number;
-        ProfiledObject object{.kind = own.kind == ProfileRecord::global ? ObjectKind::global
-                                      : own.kind == ProfileRecord::heap ? ObjectKind::heap
-                                                                        : ObjectKind::stack};
-        for (const U64 word : own.words)
-            object.addresses.push_back(object.kind == ObjectKind::heap ? sites_[own_.sites.at(word).number]
-                                                                       : address_of(word));
-        return own.number = number_among(objects_, {object.kind, object.addresses}, profile_.objects, object);
+    void add_object(ProfileRecord kind, std::span<const U64> words) {
+        ProfiledObject object{.kind = ObjectKind::stack};
+        HeapBlocks blocks{};
+        std::vector<U64> peaks;
+        if (kind == ProfileRecord::global) {
+            object = {ObjectKind::global, {address_of(take_from<Place>(words))}};
+            const auto bytes = take_from<U64>(words);
+            blocks = {1, Progression::of(bytes), bytes};
+        } else if (kind == ProfileRecord::heap) {
+            object.kind = ObjectKind::heap;
+            for (blocks = take_from<HeapBlocks>(words); !words.empty();) {
+                const auto call = take_from<HeapCall>(words);
+                object.addresses.push_back(sites_[own_.sites.at(call.site).number]);
+                peaks.push_back(call.peak_bytes);
+            }
+        }
+        own_.objects.push_back(number_among(objects_, {object.kind, object.addresses}, profile_.objects, object));
+        ProfiledObject& sum = profile_.objects[own_.objects.back()];
+        // A variable is one block, however many processes have it.
+        if (object.kind == ObjectKind::global) sum.sizes = {};
+        LayoutJoiner::add_blocks(sum, blocks, peaks);
+    }
+
+    [[nodiscard]] std::optional<U32> object_of(U64 number_plus_one) const {
+        return number_plus_one != 0 ? std::optional{own_.objects.at(number_plus_one - 1)} : std::nullopt;
     }
 
     void add_shared_row(std::span<const U64> words) {
@@ -199,7 +222,7 @@ private:
         const auto row = take_from<SharedRow>(words);
         ProfiledUse use{.code = sites_[own_.sites.at(head.site).number],
                         .call = call_of(head.path),
-                        .object = object_of(head),
+                        .object = object_of(head.object_plus_one),
                         .thread = static_cast<U32>(head.thread - 1),
                         .line = row.line};
         const auto [known, added] =
@@ -218,12 +241,13 @@ private:
 
     void add_row(std::span<const U64> words) {
         const auto head = take_from<RowHead>(words);
+        const auto lines = take_from<LineCounts>(words);
         const std::span cells = words.first(std::min(words.size(), counters_by_cell_.size()));
         if (std::ranges::none_of(cells, std::identity{})) return;
 
         const Site site = own_.sites.at(head.site);
         ProfileRow row{.code = sites_[site.number],
-                       .object = object_of(head),
+                       .object = object_of(head.object_plus_one),
                        .stride_bytes = site.stride_bytes,
                        .thread = head.thread != 0 ? std::optional{static_cast<U32>(head.thread - 1)} : std::nullopt,
                        .call = call_of(head.path),
@@ -231,6 +255,7 @@ private:
         const U32 number =
             rows_({site.number, key_word(row.object), key_word(row.thread), key_word(row.call), key_word(row.regions)});
         if (number == profile_.rows.size()) profile_.rows.emplace_back(std::move(row)).counts.resize(counters_.size());
+        layout_.add_lines(number, site.number, lines);
         std::vector<U64>& counts = profile_.rows[number].counts;
         for (std::size_t cell = 0; cell < cells.size(); ++cell)
             if (cells[cell] != 0)
@@ -243,6 +268,7 @@ private:
     /// The plan's counters that each of a row's cells is part of.
     std::vector<std::vector<std::size_t>> counters_by_cell_;
     Profile profile_;
+    LayoutJoiner layout_{profile_, line_bytes_};
     std::map<ProfiledModule, U32> modules_;
     Numbering<3> site_numbers_;
     std::vector<ModuleAddress> sites_;
@@ -254,7 +280,8 @@ private:
     /// By the numbers of the process at hand.
     struct {
         std::vector<U32> modules;
-        std::vector<Object> objects;
+        std::vector<U32> objects;
+        std::vector<std::pair<ObjectAccesses, std::span<const U64>>> accesses;
         std::vector<Site> sites;
         std::vector<Path> paths{1};
         std::map<U64, std::string> region_names;

@@ -66,6 +66,7 @@ public:
         exchange_.unfinished = 1;
         exchange_.attributed = with_profile ? wanted & ~bit_of(variance_counter) : 0;
         exchange_.attributes_by_thread = plan.per_thread;
+        exchange_.samples_layout = environment_variable("COUNTERSIGN_EXACT_LAYOUT").empty();
         exchange_.profile_store = -1;
         name_allocators(exchange_, plan.allocators);
         if (struct stat mounts{}; with_profile && ::stat("/proc/self/ns/mnt", &mounts) == 0)

@@ -68,6 +68,17 @@ void tally(Entry step, Add add) {
     add(instructions_counter, entry::instructions.read(step));
 }
 
+/// A word has a bit for each byte of a line, or for each 64th of a longer one.
+constexpr unsigned line_part_shift(unsigned line_shift) { return line_shift > 6 ? line_shift - 6 : 0; }
+
+/// Such a word for the line that holds `address`, with the bytes from there to `last`.
+constexpr U64 bytes_in_line(U64 address, U64 last, unsigned line_shift) {
+    const U64 end_of_line = (U64{1} << line_shift) - 1;
+    const U64 from = (address & end_of_line) >> line_part_shift(line_shift);
+    const U64 to = (std::min(last, address | end_of_line) & end_of_line) >> line_part_shift(line_shift);
+    return ~U64{0} << from & ~U64{0} >> (63 - to);
+}
+
 inline constexpr U32 max_trace_entries = 4096;
 
 /// Virtual time, which counts steps: about one for each entry of a thread's trace.

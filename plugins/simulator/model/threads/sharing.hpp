@@ -8,15 +8,6 @@
 
 namespace countersign::sim {
 
-/// A bit for each 64th of the line that holds `address`, for the bytes from there to `last`.
-inline U64 bytes_in_line(U64 address, U64 last, unsigned line_shift) {
-    const U64 end_of_line = (U64{1} << line_shift) - 1;
-    const unsigned part_shift = line_shift > 6 ? line_shift - 6 : 0;
-    const U64 from = (address & end_of_line) >> part_shift;
-    const U64 to = (std::min(last, address | end_of_line) & end_of_line) >> part_shift;
-    return ~U64{0} << from & ~U64{0} >> (63 - to);
-}
-
 /// An access that missed because another thread wrote its line, or that was to a watched line.
 struct SharedUse {
     U32 position;

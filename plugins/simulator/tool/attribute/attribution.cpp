@@ -1,5 +1,6 @@
 // The analysis behind `record`: counts by instruction, data object and call path.
 
+#include "layout.hpp"
 #include "rows.hpp"
 #include "shared_lines.hpp"
 #include "tool/system/system.hpp"
@@ -10,16 +11,21 @@ namespace {
 constexpr CounterMask counters_of_every_entry =
     bit_of(instructions_counter) | bit_of(branches_counter) | bit_of(loads_counter) | bit_of(stores_counter);
 
+/// A row's cells begin with its LineCounts.
+constexpr U32 first_column = sizeof(LineCounts) / sizeof(U64);
+
 /// What a forked child and an exec begin afresh.
 struct Findings {
     Findings(Subjects& subjects, CallStacks& stacks, U32 cells_per_row)
         : profile{subjects, cells_per_row},
           rows{profile, subjects.paths, stacks},
-          shared_lines{profile, subjects.objects, exchange().model.l1d} {}
+          shared_lines{profile, subjects.objects, exchange().model.l1d},
+          layout{profile, subjects, exchange().model.l1d, exchange().samples_layout} {}
 
     LiveProfile profile;
     Rows rows;
     SharedLines shared_lines;
+    Layout layout;
 };
 
 class Attribution final : public Analysis {
@@ -29,7 +35,7 @@ public:
         // A spare column takes the counters that are not wanted, which saves a branch.
         for (Counter counter = 0; counter < counter_count; ++counter)
             columns_[counter] = (counters_ & bit_of(counter)) != 0
-                                    ? static_cast<U32>(std::popcount(counters_ & (bit_of(counter) - 1)))
+                                    ? first_column + static_cast<U32>(std::popcount(counters_ & (bit_of(counter) - 1)))
                                     : spare_column_;
         for (const Level level : all_levels) {
             for (U32 bits = 0; bits < Request::Class::count; ++bits) {
@@ -53,7 +59,11 @@ public:
             update_context();
         }
         list_others(trace, model, charges);
+        findings_->layout.begin(trace, model.misses(Level::l1));
         find_rows(trace, model, changes);
+        findings_->layout.end(model.misses(Level::l1), [&](U32 position) -> LineCounts& {
+            return *reinterpret_cast<LineCounts*>(cells_at_[position]);
+        });
         for (const Charge& charge : charges.list)
             for_each_counter(charge, [&](Counter counter) {
                 cells_at_[charge.position][columns_[counter]] += charge.ticks * charges.scale / ticks_per_cycle;
@@ -85,9 +95,13 @@ public:
         }
     }
 
-    void save() override { findings_->profile.move_to_file(); }
+    void save() override {
+        findings_->layout.finish();
+        findings_->profile.move_to_file();
+    }
 
     void forget() override {
+        subjects_.heap.forget_counts();
         destroy(std::exchange(findings_, create<Findings>(subjects_, stacks_, spare_column_ + 1)));
         update_context();
     }
@@ -99,6 +113,7 @@ private:
 
     [[gnu::noinline]] void apply(const Change& change) {
         ObjectMap& objects = subjects_.objects;
+        findings_->layout.find_objects_before(change.position);
         const bool is_new_memory = change.kind == Change::Kind::add_block || change.kind == Change::Kind::add_mapping;
         if (is_new_memory && has_pools_) objects.erase_blocks(change.start, change.size);
         switch (change.kind) {
@@ -194,7 +209,7 @@ private:
     }
 
     CounterMask counters_ = exchange().attributed;
-    U32 spare_column_ = static_cast<U32>(std::popcount(counters_));
+    U32 spare_column_ = first_column + static_cast<U32>(std::popcount(counters_));
     std::array<U32, counter_count> columns_{};
     bool has_pools_ = exchange().allocator_count != 0;
     bool has_code_sites_ = (counters_ & counters_of_every_entry) != 0;
@@ -207,7 +222,7 @@ private:
     List<U32> others_;
     std::array<U32, max_trace_entries + 1> calls_and_returns_{};
     std::array<U64*, max_trace_entries> cells_at_{};
-    std::array<U64, counter_count + 1> spare_row_{};
+    std::array<U64, first_column + counter_count + 1> spare_row_{};
 };
 
 }  // namespace

@@ -5,10 +5,17 @@ namespace countersign::sim {
 U64 ObjectMap::start_of(U64 address) {
     const ObjectId object = object_at(address);
     if (object == unknown_object || object == stack_object || (object & unnamed_bit) != 0) return 0;
-    for (U64 start = address / granule_bytes * granule_bytes;; start -= granule_bytes) {
-        const ObjectId* const granule = granule_at(start);
-        if (granule == nullptr || *granule == unknown_object) break;
-        if ((*granule & first_granule_bit) != 0) return start;
+    constexpr U64 page_bytes = page_granules * granule_bytes;
+    const Page* const page = pages_.find(address / page_bytes);
+    if (U64 index = address % page_bytes / granule_bytes; page != nullptr && page->granules[index] != unknown_object) {
+        do {
+            const ObjectId granule = page->granules[index];
+            if ((granule & first_granule_bit) == 0) continue;
+            const U64 start =
+                address / page_bytes * page_bytes + index * granule_bytes + start_in_granule.read(granule);
+            if (start <= address) return start;
+        } while (index-- != 0);
+        return page->earlier_start;
     }
     const std::size_t index = first_range_ending_after(address);
     if (index == ranges_.size() || ranges_[index].start > address) return 0;
@@ -40,10 +47,25 @@ void ObjectMap::add_block(U64 start, U64 bytes, ObjectId object) {
     const U64 end = (start + std::max<U64>(bytes, 1) - 1) / granule_bytes + 1;
     for (U64 granule = first; granule < end;) {
         const U64 count = std::min(end - granule, page_granules - granule % page_granules);
-        std::fill_n(&pages_[granule / page_granules][granule % page_granules], count, object);
+        Page& page = pages_[granule / page_granules];
+        const U64 index = granule % page_granules;
+        end_block_at(page, index);
+        std::fill_n(&page.granules[index], count, object);
+        if (granule == first) {
+            page.granules[index] |=
+                first_granule_bit | static_cast<ObjectId>(start_in_granule.holding(start % granule_bytes));
+            page.block_bytes[index] = static_cast<std::uint16_t>(bytes);
+        } else {
+            page.earlier_start = start;
+        }
         granule += count;
     }
-    *granule_at(start) |= first_granule_bit;
+    heap_.note_block(object, bytes);
+}
+
+void ObjectMap::end_block_at(Page& page, U64 index) {
+    if ((page.granules[index] & first_granule_bit) != 0)
+        heap_.note_freed(page.granules[index] &= ~start_bits, page.block_bytes[index]);
 }
 
 void ObjectMap::erase_blocks(U64 start, U64 bytes) {
@@ -52,14 +74,20 @@ void ObjectMap::erase_blocks(U64 start, U64 bytes) {
     const U64 end = start + std::min(bytes, largest_pool_bytes);
     for (U64 at = start, next = 0; at < end; at = next) {
         next = std::min(end, (at / page_bytes + 1) * page_bytes);
-        if (ObjectId* const granule = granule_at(at)) std::fill_n(granule, (next - at) / granule_bytes, unknown_object);
+        Page* const page = pages_.find(at / page_bytes);
+        const U64 first = at % page_bytes / granule_bytes;
+        for (U64 index = first; page != nullptr && index < first + (next - at) / granule_bytes; ++index) {
+            end_block_at(*page, index);
+            page->granules[index] = unknown_object;
+        }
     }
 }
 
 void ObjectMap::remove_block(U64 start) {
     ObjectId* granule = granule_at(start);
     if (granule != nullptr && (*granule & first_granule_bit) != 0) {
-        const ObjectId object = *granule &= ~first_granule_bit;
+        end_block_at(pages_[start / granule_bytes / page_granules], start / granule_bytes % page_granules);
+        const ObjectId object = *granule;
         for (U64 next = start / granule_bytes + 1; granule != nullptr && *granule == object; ++next) {
             *granule = unknown_object;
             granule = next % page_granules != 0 ? granule + 1 : granule_at(next * granule_bytes);
@@ -74,7 +102,10 @@ void ObjectMap::set_range(Range range) {
     if (range.start >= range.end) return;
     const std::size_t first = first_range_ending_after(range.start);
     std::size_t end = first;
-    while (end < ranges_.size() && ranges_[end].start < range.end) ++end;
+    for (; end < ranges_.size() && ranges_[end].start < range.end; ++end)
+        heap_.note_freed(ranges_[end].object,
+                         std::min(ranges_[end].end, range.end) - std::max(ranges_[end].start, range.start));
+    heap_.note_block(range.object, range.end - range.start);
 
     std::array<Range, 3> parts{};
     std::size_t count = 0;
@@ -109,7 +140,7 @@ ObjectMap::Range ObjectMap::global_at(const Segment& segment, U64 address) {
     ObjectId& id = global_ids_[place << 1 | (named ? 1 : 0)];
     if (id == unknown_object) {
         id = global_bit | (named ? 0 : unnamed_bit) | static_cast<ObjectId>(globals_.size());
-        globals_.push(place);
+        globals_.push({place, named ? before.end - before.start : 0});
     }
     found.object = id;
     return found;

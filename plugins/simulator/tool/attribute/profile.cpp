@@ -72,6 +72,50 @@ void LiveProfile::add_name_of(U32 region) {
     publish();
 }
 
+std::pair<ObjectAccesses*, U32> LiveProfile::add_accesses(U32 site, ObjectId object, U32 bytes, U64 offset) {
+    const ObjectAccesses first{declare_module_of(place_of_site(site)), declare_object(object) - 1, bytes, 0,
+                               Progression::of(offset)};
+    auto* const accesses = new (append(ProfileRecord::accesses, sizeof first / sizeof(U64))) ObjectAccesses{first};
+    publish();
+    return {accesses, accesses_count_++};
+}
+
+OffsetSample* LiveProfile::add_offsets(U32 accesses, U64 first_offset) {
+    U64* const record = append(ProfileRecord::offsets, 1 + std::tuple_size_v<OffsetSample>);
+    record[0] = accesses;
+    auto* const sample = new (record + 1) OffsetSample;
+    sample->fill(first_offset);
+    publish();
+    return sample;
+}
+
+ReusesByClass* LiveProfile::add_reuses(ObjectId object) {
+    const U32 number_plus_one = object == unknown_object ? 0 : declare_object(object);
+    U64* const record = append(ProfileRecord::reuses, 1 + reuse_class::count);
+    record[0] = number_plus_one;
+    publish();
+    return reinterpret_cast<ReusesByClass*>(record + 1);
+}
+
+void LiveProfile::update_heap() {
+    for (U32 number = 0; number < subjects_.heap.size(); ++number) {
+        if (subjects_.heap.blocks_of(heap_bit | number).count == 0) continue;
+        declare_object(heap_bit | number);
+        copy_heap_object(heap_bit | number);
+    }
+    if (chunks_.size() != 0) publish();
+}
+
+void LiveProfile::copy_heap_object(ObjectId object) {
+    const HeapObjects& heap = subjects_.heap;
+    auto* const calls =
+        reinterpret_cast<HeapCall*>(new (heap_records_[object & ~heap_bit]) HeapBlocks{heap.blocks_of(object)} + 1);
+    for (std::size_t call = 0; const U32 site : heap.sites_of(object)) {
+        calls[call] = {sites_[site].number, heap.shared_peak_bytes(object, call)};
+        ++call;
+    }
+}
+
 U64* LiveProfile::append_row(ProfileRecord kind, U32 site, ObjectId object, U64 address, Context context, U64 words) {
     const RowHead head{declare_site(site).number, object == unknown_object ? 0 : declare_object(object, address),
                        declare_path(context.path), declare_regions(context.regions), context.thread};
@@ -170,11 +214,14 @@ U32 LiveProfile::declare_object(ObjectId object, U64 first_address) {
         const std::span sites = subjects_.heap.sites_of(object);
         // Their records must come first.
         for (const U32 site : sites) declare_site(site);
-        std::ranges::transform(sites, append(ProfileRecord::heap, sites.size()),
-                               [&](U32 site) { return sites_[site].number; });
+        heap_records_.reserve(subjects_.heap.size());
+        heap_records_[object & ~heap_bit] =
+            append(ProfileRecord::heap, (sizeof(HeapBlocks) + sites.size() * sizeof(HeapCall)) / sizeof(U64));
+        copy_heap_object(object);
     } else if ((object & global_bit) != 0) {
-        const Place place = declare_module_of(subjects_.objects.place_of_global(object) + offset);
-        *append(ProfileRecord::global, 1) = place;
+        const ObjectMap::Global global = subjects_.objects.global_of(object);
+        const std::array words{declare_module_of(global.place + offset), global.bytes};
+        std::ranges::copy(words, append(ProfileRecord::global, words.size()));
     } else {
         append(ProfileRecord::stack, 0);
     }

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "heap_objects.hpp"
+#include "object_map.hpp"
 #include "open_regions.hpp"
 
 namespace countersign::sim {
 
 /// What the numbers in rows stand for.
 struct Subjects {
-    ObjectMap objects;
     HeapObjects heap;
+    ObjectMap objects{heap};
     CallTree paths;
     OpenRegions regions;
 };
@@ -39,6 +39,12 @@ public:
     void set_path(Row row, Path path);
     void move_counts(Row from, Row to) const;
     void add_name_of(U32 region);
+    /// Returns their number too.
+    std::pair<ObjectAccesses*, U32> add_accesses(U32 site, ObjectId object, U32 bytes, U64 offset);
+    OffsetSample* add_offsets(U32 accesses, U64 first_offset);
+    ReusesByClass* add_reuses(ObjectId object);
+    /// Copies the sizes of all heap objects. They change too often to be kept in place.
+    void update_heap();
 
     /// Frees its part of the store, if it can write the whole profile to a file.
     void move_to_file();
@@ -62,10 +68,11 @@ private:
     U64* append_text(ProfileRecord kind, U64 words, const char* text);
     void publish() const;
     Chunk new_chunk();
+    void copy_heap_object(ObjectId object);
     // Each of these adds a record the first time, and returns the profile's number for the process's.
     Place declare_module_of(Place place);
     Site declare_site(U32 site);
-    U32 declare_object(ObjectId object, U64 first_address);
+    U32 declare_object(ObjectId object, U64 first_address = 0);
     U32 declare_path(Path path);
     U32 declare_regions(U32 set);
 
@@ -76,12 +83,14 @@ private:
     HashMap<U64> modules_plus_one_;
     HashMap<U32> objects_plus_one_;
     Array<Site> sites_;
+    Array<U64*> heap_records_;
     Array<U32> paths_;
     Array<U32> region_sets_;
     List<U32> undeclared_;
     U64 module_count_ = 0;
     U32 object_count_ = 0;
     U32 site_count_ = 0;
+    U32 accesses_count_ = 0;
     U32 path_count_ = 0;
     U32 region_set_count_ = 0;
 };
