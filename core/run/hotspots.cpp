@@ -43,7 +43,8 @@ std::vector<std::string> recorded_events(const Run& run) {
     add(exposed_cycles);
     add(model_cycles);
     for (const Reading& reading : run.readings) add(reading.event);
-    for (const auto& [event, count] : counts) add(event);
+    for (const auto& [event, count] : counts)
+        if (event != fetched_bytes && event != used_bytes) add(event);
     return events;
 }
 

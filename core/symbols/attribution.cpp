@@ -1,6 +1,7 @@
 #include "attribution.hpp"
 
 #include <countersign/hotspots.hpp>
+#include "layout/object_layouts.hpp"
 #include "objects.hpp"
 #include "run/paths/call_graph.hpp"
 #include "run/paths/path_builder.hpp"
@@ -104,12 +105,13 @@ public:
         if (ranking_.empty()) return;
         weigh_rows();
         const std::vector<ModuleNames> modules = symbolize();
-        std::vector<double> object_weights(profile_.objects.size());
+        std::vector<std::optional<double>> object_weights(profile_.objects.size());
         for (auto weight = weights_.begin(); const ProfileRow& row : profile_.rows) {
-            if (row.object) object_weights.at(*row.object) += weight->of_ranking;
+            if (row.object)
+                object_weights.at(*row.object) = object_weights.at(*row.object).value_or(0) + weight->of_ranking;
             ++weight;
         }
-        const std::vector<DataObject> objects = name_objects(profile_, modules, object_weights);
+        const std::vector<ObjectName> objects = name_objects(profile_, modules, types_, object_weights);
 
         PathNamer namer{profile_, modules, builder_};
         add_rows(namer, objects);
@@ -121,6 +123,7 @@ public:
         const auto frame_at = [&](std::uint32_t path) { return run_.paths.tree[path].frame; };
         set_strides([&](std::uint32_t path) { return frame_at(ends[path].site); });
         add_up_paths(run_, ranking_);
+        add_layouts(run_, profile_, objects, types_);
         run_.shared_lines = shared_lines_of(profile_, plan_,
                                             mapped(use_paths,
                                                    [&](std::uint32_t path) -> const CallFrame* {
@@ -183,26 +186,27 @@ private:
         return modules;
     }
 
-    void add_rows(PathNamer& namer, const std::vector<DataObject>& objects) {
-        const std::vector indexes = mapped(objects, [&](const DataObject& of) { return builder_.add_object(of); });
+    void add_rows(PathNamer& namer, const std::vector<ObjectName>& objects) {
+        std::vector<std::optional<std::uint32_t>> indexes(objects.size());
         const std::vector regions =
             mapped(profile_.region_sets, [&](const auto& of) { return builder_.add_regions(of); });
         for (std::size_t i = 0; i < profile_.rows.size(); ++i) {
             const ProfileRow& row = profile_.rows[i];
             if (std::ranges::none_of(row.counts, std::identity{})) continue;
             const std::uint32_t code = namer.code_of(row.code);
-            const PathRow named{namer.path_of(row.call, code),
-                                row.object ? std::optional{indexes[*row.object]} : std::nullopt,
+            if (row.object && !indexes[*row.object]) indexes[*row.object] = builder_.add_object(objects[*row.object]);
+            const PathRow named{namer.path_of(row.call, code), row.object ? indexes[*row.object] : std::nullopt,
                                 row.regions ? regions.at(*row.regions) : std::nullopt, row.thread};
             named_rows_.push_back({i, code, named});
             const std::uint32_t index = builder_.add_row(named);
             for (std::size_t counter = 0; counter < row.counts.size(); ++counter) {
                 if (row.counts[counter] == 0) continue;
-                for (const Share& share : shares_[counter]) {
-                    share.counts->rows.push_back(index);
-                    share.counts->values.push_back(share.factor * static_cast<double>(row.counts[counter]));
-                }
+                for (const Share& share : shares_[counter])
+                    share.counts->add(index, share.factor * static_cast<double>(row.counts[counter]));
             }
+            if (row.fetched_bytes == 0) continue;
+            builder_.counts_of(fetched_bytes).add(index, static_cast<double>(row.fetched_bytes));
+            builder_.counts_of(used_bytes).add(index, static_cast<double>(row.used_bytes));
         }
     }
 

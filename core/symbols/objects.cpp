@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
 #include <ranges>
 
 namespace countersign {
@@ -17,7 +16,7 @@ constexpr double least_share_for_further_split = 0.02;
 
 struct Allocation {
     std::size_t object;
-    double weight;
+    std::optional<double> weight;
     /// Innermost first.
     std::vector<const CodeFrame*> calls;
 };
@@ -51,7 +50,7 @@ std::string place_of(const CodeFrame& call) {
 
 class HeapNamer {
 public:
-    HeapNamer(std::vector<DataObject>& objects, double total_weight) : objects_{objects}, total_weight_{total_weight} {}
+    HeapNamer(std::vector<ObjectName>& objects, double total_weight) : objects_{objects}, total_weight_{total_weight} {}
 
     void name_all(const std::vector<Allocation>& all) {
         for (const Group& group : groups_at(mapped(all, [](const Allocation& each) { return &each; }), 0)) {
@@ -65,11 +64,11 @@ private:
 
     static double weight_of(const Group& group) {
         double sum = 0;
-        for (const Allocation* allocation : group) sum += allocation->weight;
+        for (const Allocation* allocation : group) sum += allocation->weight.value_or(0);
         return sum;
     }
 
-    /// Those that have a call at this depth, by that call; heaviest first.
+    /// Those that have a call at this depth, by that call; heaviest first. A caller without counts stays where it is.
     static std::vector<Group> groups_at(const Group& group, std::size_t depth) {
         std::map<std::tuple<std::uint32_t, std::string_view, std::string_view>, Group> by_call;
         for (const Allocation* allocation : group)
@@ -77,6 +76,9 @@ private:
                 const CodeFrame& call = *allocation->calls[depth];
                 by_call[{call.line, call.file, call.function}].push_back(allocation);
             }
+        const auto has_counts = [](const Allocation* allocation) { return allocation->weight.has_value(); };
+        std::erase_if(by_call,
+                      [&](const auto& of) { return depth != 0 && std::ranges::none_of(of.second, has_counts); });
         std::vector groups = mapped(by_call, [](const auto& of) { return std::pair{weight_of(of.second), of.second}; });
         std::ranges::stable_sort(groups, std::greater{}, [](const auto& of) { return of.first; });
         return mapped(groups, [](const auto& of) { return of.second; });
@@ -84,9 +86,9 @@ private:
 
     void name(const Group& group, std::size_t depth) {
         const CodeFrame& call = *group.front()->calls[depth];
-        const DataObject& inner = objects_[group.front()->object];
+        const ObjectName& inner = objects_[group.front()->object];
         const std::string via = depth == 0 ? "" : " via " + inner.name.substr(prefix.size());
-        const DataObject named{std::string{prefix} + place_of(call) + via, ObjectKind::heap, call.file, call.line};
+        const ObjectName named{std::string{prefix} + place_of(call) + via, ObjectKind::heap, call.file, call.line};
         for (const Allocation* allocation : group) objects_[allocation->object] = named;
     }
 
@@ -104,15 +106,36 @@ private:
     }
 
     static constexpr std::string_view prefix = "heap from ";
-    std::vector<DataObject>& objects_;
+    std::vector<ObjectName>& objects_;
     double total_weight_;
 };
 
+/// One line may allocate several types, as `rows[key].push_back(x)` does. The largest keeps the plain name.
+void split_by_type(const Profile& profile, const ObjectTypes& types, std::vector<ObjectName>& objects) {
+    struct OfType {
+        std::uint64_t bytes = 0;
+        std::vector<std::size_t> objects;
+    };
+    std::map<ObjectName, std::map<std::string, OfType>> by_name;
+    for (std::size_t i = 0; i < objects.size(); ++i) {
+        const ElementType* const type = types[i].get();
+        if (type == nullptr || type->is_auxiliary) continue;
+        OfType& of = by_name[objects[i]][type->container.empty() ? type->name : type->container + " of " + type->name];
+        of.bytes += profile.objects[i].peak_bytes;
+        of.objects.push_back(i);
+    }
+    for (auto& [name, by_type] : by_name) {
+        by_type.erase(std::ranges::max_element(by_type, {}, [](const auto& of) { return of.second.bytes; }));
+        for (const auto& [type, of] : by_type)
+            for (const std::size_t object : of.objects) objects[object].name += " (" + type + ')';
+    }
+}
+
 }  // namespace
 
-std::vector<DataObject> name_objects(const Profile& profile, const std::vector<ModuleNames>& modules,
-                                     const std::vector<double>& weights) {
-    std::vector<DataObject> objects;
+std::vector<ObjectName> name_objects(const Profile& profile, const std::vector<ModuleNames>& modules,
+                                     const ObjectTypes& types, const std::vector<std::optional<double>>& weights) {
+    std::vector<ObjectName> objects;
     std::vector<Allocation> allocations;
     for (const ProfiledObject& object : profile.objects) {
         if (object.kind == ObjectKind::global) {
@@ -124,7 +147,10 @@ std::vector<DataObject> name_objects(const Profile& profile, const std::vector<M
             allocations.push_back({objects.size(), weights[objects.size()], calls_of(object, modules)});
         objects.push_back({object.kind == ObjectKind::stack ? "stack" : anonymous_memory, object.kind});
     }
-    HeapNamer{objects, std::max(std::reduce(weights.begin(), weights.end()), 1.0)}.name_all(allocations);
+    double total_weight = 0;
+    for (const std::optional<double>& weight : weights) total_weight += weight.value_or(0);
+    HeapNamer{objects, std::max(total_weight, 1.0)}.name_all(allocations);
+    split_by_type(profile, types, objects);
     return objects;
 }
 

@@ -71,7 +71,7 @@ struct LineSum {
 
 std::vector<SharedLine> shared_lines_of(const Profile& profile, const Plan& plan,
                                         const std::vector<const CallFrame*>& frames,
-                                        const std::vector<DataObject>& objects) {
+                                        const std::vector<ObjectName>& objects) {
     const std::map<ModuleAddress, double> costs = cycles_of_a_wait(profile, plan);
     std::map<std::pair<std::uint64_t, std::string>, LineSum> sums;
     for (auto frame = frames.begin(); const ProfiledUse& use : profile.shared_uses) {

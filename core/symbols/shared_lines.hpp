@@ -9,6 +9,6 @@ namespace countersign {
 /// and `objects` a name for each of its objects.
 [[nodiscard]] std::vector<SharedLine> shared_lines_of(const Profile& profile, const Plan& plan,
                                                       const std::vector<const CallFrame*>& frames,
-                                                      const std::vector<DataObject>& objects);
+                                                      const std::vector<ObjectName>& objects);
 
 }  // namespace countersign

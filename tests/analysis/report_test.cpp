@@ -21,7 +21,7 @@ Run run_with_hostile_text() {
     run.command = run.caveats = {text};
     run.machine.host = run.machine.cpu = run.settings["period"] = text;
     run.sites[0] = {text, text, 1, text, text, run.sites[0].counts, {{text, 1}}};
-    run.objects = {{text, ObjectKind::heap, text, 1, run.sites[0].counts}};
+    run.objects = {{{text, ObjectKind::heap, text, 1}, {}, run.sites[0].counts}};
     run.sources = {{text, 1, {text}}};
     run.readings.push_back(made_reading("l2." + text, 1));
     run.readings.push_back(made_reading(text, 1, text));

@@ -66,6 +66,11 @@ struct PathCounts {
     std::vector<std::uint32_t> rows;
     std::vector<double> values;
 
+    void add(std::uint32_t row, double value) {
+        rows.push_back(row);
+        values.push_back(value);
+    }
+
     static constexpr auto fields() {
         return std::tuple{required_field("rows", &PathCounts::rows), required_field("values", &PathCounts::values)};
     }

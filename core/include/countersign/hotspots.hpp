@@ -13,6 +13,8 @@ inline constexpr std::array<const char*, 3> data_cache_levels{"l1d", "l2", "llc"
 /// 0 if nothing was counted for `event` there.
 [[nodiscard]] COUNTERSIGN_API double count_of(const Counts& counts, const std::string& event);
 COUNTERSIGN_API void add_counts(Counts& sum, const Counts& more);
+/// Bytes used over bytes fetched into L1; nothing if no line was followed there.
+[[nodiscard]] COUNTERSIGN_API std::optional<double> line_use_of(const Counts& counts);
 
 /// What the sites of `run` have counts for. The first ranks them: `exposed_cycles`, else `model_cycles`, else the first
 /// event.

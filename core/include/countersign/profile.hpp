@@ -49,9 +49,11 @@ struct BlockSizes {
 
 /// One instruction's accesses to an object, by their offsets in its variable or blocks.
 struct ProfiledAccess {
-    std::uint64_t count = 0;
+    /// The instruction's: an index into `Profile::modules`.
+    std::uint32_t module = 0;
     /// Of each access.
     std::uint32_t bytes = 0;
+    std::uint64_t count = 0;
     std::uint64_t lowest_offset = 0;
     std::uint64_t highest_offset = 0;
     /// Any two offsets differ by a multiple of this; 0 if all are equal.

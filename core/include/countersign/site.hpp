@@ -1,6 +1,7 @@
 #pragma once
 
 #include <countersign/call_paths.hpp>
+#include <countersign/layout.hpp>
 #include <countersign/profile.hpp>
 
 #include <map>
@@ -25,6 +26,11 @@ inline constexpr const char* model_variance = "model.variance";
 inline constexpr const char* sharing_misses = "l1d.sharing_misses";
 inline constexpr const char* false_sharing_misses = "l1d.false_sharing_misses";
 
+/// Among a recording's counts, though no events: the bytes of the lines that were fetched into L1, as far as their use
+/// is known, and those of them that were used.
+inline constexpr const char* fetched_bytes = "l1d.fetched_bytes";
+inline constexpr const char* used_bytes = "l1d.used_bytes";
+
 /// Whether a timing model gives this event.
 [[nodiscard]] inline bool is_time_event(std::string_view event) { return event.starts_with("model."); }
 
@@ -47,6 +53,8 @@ struct Site {
     std::optional<std::uint32_t> thread;
     /// Only from `own_sites`: the library functions that weigh most in its counts, like `data`.
     std::map<std::string, double> library;
+    /// Bytes used over bytes fetched into L1, of the lines that it fetched.
+    std::optional<double> line_use;
 
     static constexpr auto fields() {
         return std::tuple{required_field("function", &Site::function),
@@ -58,23 +66,33 @@ struct Site {
                           field("data", &Site::data),
                           field("stride", &Site::stride_bytes),
                           field("thread", &Site::thread),
-                          field("library", &Site::library)};
+                          field("library", &Site::library),
+                          field("line_use", &Site::line_use)};
     }
 };
 
-/// A global, all heap blocks from one allocation path, or the stacks.
-struct DataObject {
+struct ObjectName {
     std::string name;
     ObjectKind kind = ObjectKind::global;
     /// Where it is defined or allocated.
     std::string file;
     std::uint32_t line = 0;
+
+    auto operator<=>(const ObjectName&) const = default;
+
+    static constexpr auto fields() {
+        return std::tuple{required_field("name", &ObjectName::name), required_field("kind", &ObjectName::kind),
+                          field("file", &ObjectName::file), field("line", &ObjectName::line)};
+    }
+};
+
+/// A global, all heap blocks from one allocation path, or the stacks.
+struct DataObject : ObjectName, ObjectLayout {
     Counts counts;
 
     static constexpr auto fields() {
-        return std::tuple{required_field("name", &DataObject::name), required_field("kind", &DataObject::kind),
-                          field("file", &DataObject::file), field("line", &DataObject::line),
-                          required_field("counts", &DataObject::counts)};
+        return std::tuple_cat(ObjectName::fields(), std::tuple{required_field("counts", &DataObject::counts)},
+                              ObjectLayout::fields());
     }
 };
 
@@ -83,8 +101,7 @@ struct CallPaths {
     std::vector<CallFrame> frames;
     /// Callers come first.
     std::vector<CallPath> tree;
-    /// Without counts.
-    std::vector<DataObject> objects;
+    std::vector<ObjectName> objects;
     /// The names of regions that were open together.
     std::vector<std::vector<std::string>> region_sets;
     std::vector<PathRow> rows;
@@ -193,6 +210,8 @@ struct AnalysisResults {
     std::vector<std::string> changed_sources;
     /// The latency that a miss at each level ("l1d", "l2", "llc") adds, by which causes are weighed.
     std::map<std::string, double> miss_cycles;
+    /// Of all data, with one cache for each process.
+    MissCurve miss_curve;
 
     /// How many runs were merged into this one; 0 if it was measured.
     std::uint64_t merged_ranks = 0;
@@ -206,6 +225,7 @@ struct AnalysisResults {
                           field("sources", &AnalysisResults::sources),
                           field("changed_sources", &AnalysisResults::changed_sources),
                           field("miss_cycles", &AnalysisResults::miss_cycles),
+                          field("miss_curve", &AnalysisResults::miss_curve),
                           field("merged_ranks", &AnalysisResults::merged_ranks),
                           field("balance", &AnalysisResults::balance)};
     }

@@ -16,11 +16,7 @@ ExportedPaths::ExportedPaths(const Run& run, const std::string& format) : run_{r
     for (const Site& site : run.sites) {
         const std::uint32_t frame = builder.add_frame({site.function, site.file, site.line, site.module});
         const std::uint32_t row = builder.add_row({builder.add_path(std::nullopt, frame)});
-        for (const auto& [event, count] : site.counts) {
-            PathCounts& counts = builder.counts_of(event);
-            counts.rows.push_back(row);
-            counts.values.push_back(count);
-        }
+        for (const auto& [event, count] : site.counts) builder.counts_of(event).add(row, count);
     }
     of_sites_ = builder.finish();
 }

@@ -1,6 +1,7 @@
 #include "merged_profile.hpp"
 
 #include <countersign/hotspots.hpp>
+#include "run/layouts.hpp"
 
 #include <utility>
 
@@ -18,9 +19,13 @@ void MergedProfile::take_from(Run& run) {
         add_counts(sum->second.data, site.data);
     }
     for (const DataObject& object : std::exchange(run.objects, {})) {
-        const auto [sum, is_new] = objects_.try_emplace({object.kind, object.name, object.file, object.line}, object);
-        if (!is_new) add_counts(sum->second.counts, object.counts);
+        const auto [sum, is_new] = objects_.try_emplace(object, object);
+        if (is_new) continue;
+        add_counts(sum->second.counts, object.counts);
+        add_layout(sum->second, object);
     }
+    if (miss_curve_) add_curve(*miss_curve_, run.miss_curve);
+    if (!miss_curve_) miss_curve_ = run.miss_curve;
     for (SharedLine& line : std::exchange(run.shared_lines, {})) shared_lines_.push_back(std::move(line));
     join_alike(shared_lines_);
     for (SourceExcerpt& excerpt : std::exchange(run.sources, {}))
@@ -31,6 +36,9 @@ void MergedProfile::take_from(Run& run) {
 void MergedProfile::move_into(Run& run) {
     for (auto& [key, site] : sites_) run.sites.push_back(std::move(site));
     for (auto& [key, object] : objects_) run.objects.push_back(std::move(object));
+    for (Site& site : run.sites) site.line_use = line_use_of(site.counts);
+    for (DataObject& object : run.objects) object.line_use = line_use_of(object.counts);
+    run.miss_curve = miss_curve_.value_or(MissCurve{});
     if (paths_) run.paths = paths_->finish();
     run.changed_sources.assign(changed_sources_.begin(), changed_sources_.end());
     run.shared_lines = std::move(shared_lines_);

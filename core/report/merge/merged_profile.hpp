@@ -21,9 +21,10 @@ private:
         std::tuple<std::string, std::string, std::uint32_t, std::string, std::string, std::optional<std::uint32_t>>,
         Site>
         sites_;
-    std::map<std::tuple<ObjectKind, std::string, std::string, std::uint32_t>, DataObject> objects_;
+    std::map<ObjectName, DataObject> objects_;
     /// Empty once a run with sites has had none.
     std::optional<PathBuilder> paths_{std::in_place};
+    std::optional<MissCurve> miss_curve_;
     std::set<std::string> changed_sources_;
     std::vector<SharedLine> shared_lines_;
     std::map<std::string, std::map<std::uint32_t, std::string>> lines_;

@@ -78,6 +78,23 @@ void set_totals_from_rows(Run& run) {
     compute_metrics(run);
 }
 
+/// Accesses and reuses are counted for the whole run, so they describe a part only if that has most of the misses.
+void keep_layouts(Run& run, std::vector<DataObject> whole, double all_fetched) {
+    constexpr double most = 0.75;
+    if (total_of(run.paths, fetched_bytes) < most * all_fetched) run.miss_curve.clear();
+    std::ranges::sort(whole, std::less<ObjectName>{});
+    for (DataObject& object : run.objects) {
+        const auto found = std::ranges::lower_bound(whole, object, std::less<ObjectName>{});
+        if (found == whole.end() || std::less<ObjectName>{}(object, *found)) continue;
+        static_cast<ObjectLayout&>(object) = std::move(*found);
+        object.line_use = line_use_of(object.counts);
+        if (count_of(object.counts, fetched_bytes) >= most * count_of(found->counts, fetched_bytes)) continue;
+        object.element_fields.clear();
+        object.node.reset();
+        object.miss_curve.clear();
+    }
+}
+
 }  // namespace
 
 void keep_part(Run& run, const Part& part) {
@@ -86,8 +103,11 @@ void keep_part(Run& run, const Part& part) {
     builder.add_all(run.paths, rows_of(run, part));
     const std::vector<std::string> events = recorded_events(run);
     const double all_sharing = total_of(run.paths, sharing_misses);
+    const double all_fetched = total_of(run.paths, fetched_bytes);
+    std::vector<DataObject> whole_objects = std::exchange(run.objects, {});
     run.paths = builder.finish();
     add_up_paths(run, events.empty() ? "" : events.front());
+    keep_layouts(run, std::move(whole_objects), all_fetched);
     set_totals_from_rows(run);
     // They are counted for the whole run.
     constexpr double nearly_all = 0.95;

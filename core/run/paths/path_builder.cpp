@@ -26,8 +26,8 @@ std::uint32_t PathBuilder::add_path(std::optional<std::uint32_t> caller, std::ui
     return index;
 }
 
-std::uint32_t PathBuilder::add_object(const DataObject& object) {
-    return index_of(objects_, {object.kind, object.name, object.file, object.line}, paths_.objects, object);
+std::uint32_t PathBuilder::add_object(const ObjectName& object) {
+    return index_of(objects_, object, paths_.objects, object);
 }
 
 std::optional<std::uint32_t> PathBuilder::add_regions(std::vector<std::string> names) {
@@ -61,7 +61,7 @@ void PathBuilder::add_all(const CallPaths& paths, const std::vector<bool>& wante
         if (!own) own = add_frame(paths.frames[frame]);
         tree[i] = add_path(caller ? std::optional{tree[*caller]} : std::nullopt, *own);
     }
-    const std::vector objects = mapped(paths.objects, [&](const DataObject& object) { return add_object(object); });
+    const std::vector objects = mapped(paths.objects, [&](const ObjectName& object) { return add_object(object); });
     const std::vector regions = mapped(paths.region_sets, [&](const auto& names) { return add_regions(names); });
     std::vector<std::uint32_t> rows(paths.rows.size());
     for (std::size_t i = 0; i < rows.size(); ++i)
@@ -70,11 +70,8 @@ void PathBuilder::add_all(const CallPaths& paths, const std::vector<bool>& wante
                                row.regions ? regions[*row.regions] : std::nullopt, row.thread});
     for (const auto& [event, counts] : paths.counts) {
         PathCounts& sum = counts_of(event);
-        for (std::size_t i = 0; i < counts.rows.size(); ++i) {
-            if (!is_wanted(counts.rows[i])) continue;
-            sum.rows.push_back(rows[counts.rows[i]]);
-            sum.values.push_back(counts.values[i]);
-        }
+        for (std::size_t i = 0; i < counts.rows.size(); ++i)
+            if (is_wanted(counts.rows[i])) sum.add(rows[counts.rows[i]], counts.values[i]);
     }
     // A thousand ranks must take no more memory than two.
     if (std::ranges::any_of(paths_.counts,

@@ -15,7 +15,7 @@ public:
     std::uint32_t add_frame(const CallFrame& frame);
     /// A frame that repeats the one before is left out.
     std::uint32_t add_path(std::optional<std::uint32_t> caller, std::uint32_t frame);
-    std::uint32_t add_object(const DataObject& object);
+    std::uint32_t add_object(const ObjectName& object);
     /// Nothing for none.
     std::optional<std::uint32_t> add_regions(std::vector<std::string> names);
     std::uint32_t add_row(const PathRow& row);
@@ -32,7 +32,7 @@ private:
 
     CallPaths paths_;
     std::map<std::tuple<std::uint32_t, std::string, std::string, std::string, bool, bool>, std::uint32_t> frames_;
-    std::map<std::tuple<ObjectKind, std::string, std::string, std::uint32_t>, std::uint32_t> objects_;
+    std::map<ObjectName, std::uint32_t> objects_;
     std::map<std::vector<std::string>, std::uint32_t> region_sets_;
     Numbering<2> path_numbers_;
     Numbering<4> row_numbers_;

@@ -80,8 +80,10 @@ public:
         for (std::uint32_t& group : group_by_row_) group = places[group];
         add_up(paths_, group_by_row_, sites);
         describe(sites);
-        for (std::size_t i = 0; i < sites.size(); ++i)
+        for (std::size_t i = 0; i < sites.size(); ++i) {
             for (auto* parts : {&sites[i].data, &sites[i].library}) keep_heaviest(*parts, sums[order[i]->second]);
+            sites[i].line_use = line_use_of(sites[i].counts);
+        }
         return sites;
     }
 
@@ -163,13 +165,14 @@ void add_up_paths(Run& run, const std::string& ranking) {
         if (!row.object) return no_group;
         if (places[*row.object] == no_group) {
             places[*row.object] = static_cast<std::uint32_t>(run.objects.size());
-            run.objects.push_back(run.paths.objects[*row.object]);
+            run.objects.push_back({run.paths.objects[*row.object]});
         }
         return places[*row.object];
     });
     add_up(run.paths, object_by_row, run.objects);
     std::ranges::stable_sort(run.objects, std::greater{},
                              [&](const DataObject& object) { return count_of(object.counts, ranking); });
+    for (DataObject& object : run.objects) object.line_use = line_use_of(object.counts);
 }
 
 std::vector<Site> own_sites(const Run& run, const std::string& event, std::size_t most) {

@@ -24,7 +24,7 @@ struct ModuleNames {
     std::string short_name;
     /// The function, and then each that is inlined there, down to the instruction.
     std::unordered_map<std::uint64_t, std::vector<CodeFrame>> code;
-    std::unordered_map<std::uint64_t, DataObject> globals;
+    std::unordered_map<std::uint64_t, ObjectName> globals;
     /// Why it has no source lines although it is the user's; empty otherwise.
     std::string problem;
 };
