@@ -2,6 +2,7 @@
 
 #include <countersign/paths.hpp>
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace countersign::report {

@@ -88,7 +88,7 @@ std::vector<SharedLineView> shared_line_views(const Run& run) {
         const std::string kind{name_of(line.sharing)};
         views.push_back({total > 0 ? weight / total : 0,
                          line.sharing == SharingKind::hand_over ? kind : kind + " sharing", data_of(line),
-                         uses_of(line), advice_on(line, line_bytes), &line});
+                         uses_of(line), advice_on(line, line_bytes), &line, is_timed});
     }
     return views;
 }

@@ -14,6 +14,8 @@ struct SharedLineView {
     std::vector<std::string> uses;
     std::string advice;
     const SharedLine* line = nullptr;
+    /// Then the run's advice has this one, with its gain.
+    bool is_timed = false;
 };
 
 /// Heaviest first.

@@ -48,6 +48,7 @@ Columns::Columns(const Run& run, const std::string& ranking) : run_{run} {
 
     columns_.push_back({ranking_, {ranking_}});
     std::erase(events, ranking_);
+    has_line_use_ = has(fetched_bytes);
     has_waits_ = has(exposed_cycles) && has(event_of(Wait::chain));
     for (const std::string time : {exposed_cycles, model_cycles}) {
         if (!has(time)) continue;
@@ -68,6 +69,12 @@ Columns::Columns(const Run& run, const std::string& ranking) : run_{run} {
     for (const std::string& event : events) columns_.push_back({event, {event}});
 }
 
+Counts Columns::totals() const {
+    Counts sum;
+    for (const Site& site : run_.sites) add_counts(sum, site.counts);
+    return sum;
+}
+
 std::vector<double> Columns::values(const Counts& counts) const {
     std::vector<double> sums(columns_.size());
     for (std::size_t i = 0; i < sums.size(); ++i)
@@ -78,6 +85,7 @@ std::vector<double> Columns::values(const Counts& counts) const {
 Table Columns::table(const std::vector<std::string>& more) const {
     Table table{.header = {"share"}};
     for (const Column& column : columns_) table.header.push_back(column.title);
+    if (has_line_use_) table.header.emplace_back("line use");
     if (has_causes_ && !has_waits_) table.header.emplace_back("strided");
     table.alignment = std::string(table.header.size(), 'r') + 'l';
     if (has_waits_) table.header.emplace_back("waits for");
@@ -89,6 +97,8 @@ Table Columns::table(const std::vector<std::string>& more) const {
 std::vector<Cell> Columns::cells(const Counts& counts, const std::vector<Cell>& more, std::int64_t stride_bytes) const {
     std::vector<Cell> row{{percent(share_of(counts)), Tone::heading}};
     for (const double value : values(counts)) row.push_back({format_count(value)});
+    if (const std::optional<double> use = line_use_of(counts); has_line_use_)
+        row.push_back({use ? fmt::format("{:.0f}%", 100 * *use) : "-"});
     const MissDiagnosis why =
         (has_causes_ || has_waits_ ? diagnose(counts, run_, stride_bytes) : std::nullopt).value_or(MissDiagnosis{});
     const bool has_misses = !why.level.empty();
@@ -129,16 +139,19 @@ std::string data_of(const Site& site) { return heaviest_first(site.data, site.da
 
 std::string library_of(const Site& site, std::size_t most) { return heaviest_first(site.library, most); }
 
-std::string advice_of(const Site& site, const Run& run) {
-    const std::optional<MissDiagnosis> why = diagnose(site.counts, run, site.stride_bytes);
-    return why && is_named(site) ? advice_for(*why, site.stride_bytes) : "";
+std::string gain_of(const Advice& advice) {
+    // The model's error is larger than what lies beyond this.
+    const double share = std::min(advice.saved_share, 0.95);
+    return fmt::format("saves about {:.0f}% of the time ({:.{}f}x as fast)", 100 * share, 1 / (1 - share),
+                       share < 0.1   ? 2
+                       : share < 0.8 ? 1
+                                     : 0);
 }
 
-const std::string* source_line_of(const Site& site, const Run& run) {
+const std::string* source_line_of(const std::string& file, std::uint32_t line, const Run& run) {
     for (const SourceExcerpt& excerpt : run.sources)
-        if (excerpt.file == site.file && site.line >= excerpt.first_line &&
-            site.line - excerpt.first_line < excerpt.lines.size())
-            return &excerpt.lines[site.line - excerpt.first_line];
+        if (excerpt.file == file && line >= excerpt.first_line && line - excerpt.first_line < excerpt.lines.size())
+            return &excerpt.lines[line - excerpt.first_line];
     return nullptr;
 }
 

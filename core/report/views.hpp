@@ -1,5 +1,6 @@
 #pragma once
 
+#include <countersign/advice.hpp>
 #include <countersign/hotspots.hpp>
 #include <countersign/plot.hpp>
 #include <countersign/table.hpp>
@@ -19,9 +20,12 @@ public:
     [[nodiscard]] const std::string& ranking() const { return ranking_; }
     [[nodiscard]] double share_of(double count) const { return total_ > 0 ? count / total_ : 0; }
     [[nodiscard]] double share_of(const Counts& counts) const { return share_of(count_of(counts, ranking_)); }
+    /// Of all sites.
+    [[nodiscard]] Counts totals() const;
     /// The value behind each column of counts.
     [[nodiscard]] std::vector<double> values(const Counts& counts) const;
-    /// The share, the counts and, as far as the run has them, what the row waits for and its cause; then `more`.
+    /// The share, the counts and, as far as the run has them, the line use, what the row waits for and its cause; then
+    /// `more`.
     [[nodiscard]] Table table(const std::vector<std::string>& more) const;
     [[nodiscard]] std::vector<Cell> cells(const Counts& counts, const std::vector<Cell>& more,
                                           std::int64_t stride_bytes = 0) const;
@@ -38,7 +42,11 @@ private:
     std::vector<Column> columns_;
     bool has_causes_ = false;
     bool has_waits_ = false;
+    bool has_line_use_ = false;
 };
+
+/// A smaller share reads 0.0%.
+inline constexpr double least_shown_share = 0.0005;
 
 [[nodiscard]] std::string percent(double share);
 /// "app.c:12", or `fallback` without a line.
@@ -55,10 +63,10 @@ private:
 [[nodiscard]] std::string data_of(const Site& site);
 /// The library functions whose counts a site of the user's has, likewise.
 [[nodiscard]] std::string library_of(const Site& site, std::size_t most = 3);
-/// Empty if the run has no causes, or the site has no name.
-[[nodiscard]] std::string advice_of(const Site& site, const Run& run);
+/// "saves about 60% of the time (2.5x as fast)".
+[[nodiscard]] std::string gain_of(const Advice& advice);
 /// Null if it was not saved.
-[[nodiscard]] const std::string* source_line_of(const Site& site, const Run& run);
+[[nodiscard]] const std::string* source_line_of(const std::string& file, std::uint32_t line, const Run& run);
 /// A line that says which part of the program the run is of; empty for the whole.
 [[nodiscard]] std::string part_of(const Run& run);
 /// The period, the samples and whether they skid; empty if the run was not sampled.

@@ -33,6 +33,10 @@ void add_counts(Counts& sum, const Counts& more) {
     }
 }
 
+void take_counts(Counts& sum, const Counts& part) {
+    for (auto& [event, count] : sum) count = std::max(0.0, count - count_of(part, event));
+}
+
 std::vector<std::string> recorded_events(const Run& run) {
     std::vector<std::string> events;
     if (run.sites.empty()) return events;

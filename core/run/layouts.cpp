@@ -43,6 +43,7 @@ void add_layout(ObjectLayout& sum, const ObjectLayout& more) {
     sum.bytes = std::max(sum.bytes, more.bytes);
     sum.largest_block_bytes = std::max(sum.largest_block_bytes, more.largest_block_bytes);
     sum.blocks = sum.blocks && more.blocks ? std::optional{*sum.blocks + *more.blocks} : std::nullopt;
+    sum.step_bytes = std::min(sum.step_bytes, more.step_bytes);
     add_curve(sum.miss_curve, more.miss_curve);
     if (sum.type != more.type || sum.element_bytes != more.element_bytes) {
         sum = {.bytes = sum.bytes,

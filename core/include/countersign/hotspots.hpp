@@ -13,6 +13,8 @@ inline constexpr std::array<const char*, 3> data_cache_levels{"l1d", "l2", "llc"
 /// 0 if nothing was counted for `event` there.
 [[nodiscard]] COUNTERSIGN_API double count_of(const Counts& counts, const std::string& event);
 COUNTERSIGN_API void add_counts(Counts& sum, const Counts& more);
+/// The reverse, which leaves no count below 0.
+COUNTERSIGN_API void take_counts(Counts& sum, const Counts& part);
 /// Bytes used over bytes fetched into L1; nothing if no line was followed there.
 [[nodiscard]] COUNTERSIGN_API std::optional<double> line_use_of(const Counts& counts);
 
@@ -52,9 +54,8 @@ struct MissDiagnosis {
     std::string level;
     /// The share of its miss cycles that a prefetcher would hide.
     double hidden_share = 0;
-    /// What it waits for longest, if time was predicted, and the share of all its waiting that is the TLB's.
+    /// What it waits for longest, if time was predicted.
     std::optional<Wait> wait;
-    double tlb_share = 0;
     /// In most of its sharing misses, the threads used different bytes.
     bool shares_falsely = false;
 };
@@ -62,7 +63,5 @@ struct MissDiagnosis {
 /// Nothing if `counts` hold neither causes nor waits, as after sampling. `stride_bytes` is a site's.
 [[nodiscard]] COUNTERSIGN_API std::optional<MissDiagnosis> diagnose(const Counts& counts, const Run& run,
                                                                     std::int64_t stride_bytes = 0);
-/// One line on what to change. `stride_bytes` is the site's.
-[[nodiscard]] COUNTERSIGN_API std::string advice_for(const MissDiagnosis& diagnosis, std::int64_t stride_bytes);
 
 }  // namespace countersign

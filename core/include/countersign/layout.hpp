@@ -36,11 +36,13 @@ struct ObjectField {
     /// 0 for a flexible array.
     std::uint64_t bytes = 0;
     std::uint64_t accesses = 0;
+    /// It points to the element's own type.
+    bool is_link = false;
 
     static constexpr auto fields() {
         return std::tuple{field("name", &ObjectField::name), required_field("offset", &ObjectField::offset),
                           required_field("bytes", &ObjectField::bytes),
-                          required_field("accesses", &ObjectField::accesses)};
+                          required_field("accesses", &ObjectField::accesses), field("link", &ObjectField::is_link)};
     }
 };
 
@@ -69,7 +71,9 @@ struct ObjectLayout {
     std::optional<std::uint64_t> largest_block_bytes;
     /// Of its elements, only if that is certain.
     std::string type;
-    /// The type's size, or else the step at which the accesses repeat.
+    /// Most instructions' offsets in its blocks differ by multiples of this.
+    std::optional<std::uint64_t> step_bytes;
+    /// The type's size, or else that step.
     std::optional<std::uint64_t> element_bytes;
     std::optional<ContainerNode> node;
     /// In order of offset.
@@ -84,6 +88,7 @@ struct ObjectLayout {
                           field("blocks", &ObjectLayout::blocks),
                           field("largest_block_bytes", &ObjectLayout::largest_block_bytes),
                           field("type", &ObjectLayout::type),
+                          field("step_bytes", &ObjectLayout::step_bytes),
                           field("element_bytes", &ObjectLayout::element_bytes),
                           field("node", &ObjectLayout::node),
                           field("fields", &ObjectLayout::element_fields),

@@ -24,7 +24,11 @@ struct PageSection {
     std::string body;
 };
 
-/// The leading sites with their advice, the tables of sites, functions and objects, and the annotated source.
+/// The fields of the heaviest objects, drawn on their cache lines.
+[[nodiscard]] std::string layouts_markup(const Run& run, const Columns& columns);
+
+/// The advice, the leading sites, the tables of sites, functions and objects, the layouts, the miss curve and the
+/// annotated source.
 [[nodiscard]] std::vector<PageSection> hotspot_sections(const Run& run, const std::string& ranking);
 
 }  // namespace countersign::report

@@ -1,8 +1,10 @@
 #include <countersign/paths.hpp>
 #include "markup.hpp"
 #include "report/functions.hpp"
+#include "report/layout/layout_views.hpp"
 #include "report/predicted_time.hpp"
 #include "report/sharing.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -34,18 +36,24 @@ public:
                 add_counts(line->second.counts, site.counts);
     }
 
+    [[nodiscard]] std::string advice() const {
+        std::string html;
+        for (const Advice& piece : advise(run_))
+            html += fmt::format(R"(<div class="card"><p><b class="large">{}</b></p>{}<p class="advice">{}</p></div>)"
+                                "\n",
+                                gain_of(piece), place_markup({piece.function, piece.file, piece.line}, ""),
+                                escape_markup(piece.text));
+        return html.empty() ? html : "<div class=\"cards\">" + html + "</div>";
+    }
+
     [[nodiscard]] std::string cards() const {
         std::string html;
         for (const Site& site : std::span{sites_}.first(std::min(most_cards, sites_.size()))) {
             const double share = columns_.share_of(site.counts);
             if (share < least_card_share && !html.empty()) break;
-            const std::string* line = source_line_of(site, run_);
             const std::optional<MissDiagnosis> why = diagnose(site.counts, run_, site.stride_bytes);
-            std::string place = escape_markup(short_place(site.file, site.line, site.module));
-            if (line != nullptr) place = fmt::format(R"(<a href="#{}">{}</a>)", id_of(site), place);
-            html += fmt::format(R"(<div class="card"><p><b class="large">{}</b> {} in <b>{}</b></p>)", percent(share),
-                                place, escape_markup(short_function(site.function) + thread_of(site)));
-            if (line != nullptr) html += "<pre>" + escape_markup(trimmed(*line)) + "</pre>";
+            html += R"(<div class="card">)" +
+                    place_markup(site, fmt::format(R"(<b class="large">{}</b> )", percent(share)));
             html += "<p>";
             if (why && why->wait) html += fmt::format("waits for {}; ", label_of(*why->wait));
             if (why && !why->level.empty())
@@ -53,7 +61,7 @@ public:
                     fmt::format(R"(<span class="{0} key"></span>{1} {0} misses )", name_of(why->cause), sort_of(*why));
             if (!site.data.empty()) html += "on <b>" + escape_markup(data_of(site)) + "</b>";
             if (!site.library.empty()) html += " in " + escape_markup(library_of(site));
-            html += "</p><p class=\"advice\">" + escape_markup(advice_of(site, run_)) + "</p></div>\n";
+            html += "</p></div>\n";
         }
         return fmt::format("<p class=\"faint\">Shares are of {}.</p><div class=\"cards\">{}</div>",
                            escape_markup(columns_.ranking()), html);
@@ -63,9 +71,7 @@ public:
         return table_of(values_of(sites_), columns_.table({"line", "function", "library", "data"}),
                         [&](std::size_t row, RowExtras& extras) {
                             const Site& site = sites_[row];
-                            extras = {columns_.share_of(site.counts),
-                                      {site.function, site.file, advice_of(site, run_)},
-                                      id_of(site)};
+                            extras = {columns_.share_of(site.counts), {site.function, site.file}, id_of(site)};
                             return columns_.cells(site.counts,
                                                   {{short_place(site.file, site.line, site.module)},
                                                    {short_function(site.function) + thread_of(site)},
@@ -91,14 +97,23 @@ public:
     }
 
     [[nodiscard]] std::string objects() const {
-        return table_of(values_of(run_.objects), columns_.table({"kind", "object", "line"}),
-                        [&](std::size_t row, RowExtras& extras) {
-                            const DataObject& object = run_.objects[row];
-                            extras = {columns_.share_of(object.counts), {object.name, object.file}};
-                            return columns_.cells(object.counts, {{std::string{name_of(object.kind)}},
-                                                                  {short_function(object.name)},
-                                                                  {short_place(object.file, object.line)}});
-                        });
+        if (run_.objects.empty()) return {};
+        std::vector listed =
+            mapped(leading_rows(values_of(run_.objects)), [&](std::size_t row) { return &run_.objects[row]; });
+        const std::vector<DataObject> rest = rest_of_data(run_, columns_, listed);
+        for (const DataObject& object : rest) listed.push_back(&object);
+        return table_markup(objects_table(columns_, listed), mapped(listed, [&](const DataObject* object) {
+                                return RowExtras{columns_.share_of(object->counts),
+                                                 {object->name, object->type, object->file}};
+                            }));
+    }
+
+    [[nodiscard]] std::string layouts() const { return layouts_markup(run_, columns_); }
+
+    [[nodiscard]] std::string miss_curve() const {
+        constexpr std::size_t most_objects = 5;
+        const std::optional<Plot> plot = miss_curve_plot(run_, columns_, most_objects);
+        return plot ? draw_svg({*plot}) : "";
     }
 
     [[nodiscard]] std::string source() const {
@@ -134,6 +149,16 @@ private:
     [[nodiscard]] std::string id_of(const Site& site) const {
         const auto line = lines_.find({site.file, site.line});
         return line == lines_.end() ? "" : line->second.id;
+    }
+
+    /// A paragraph that begins with `lead`, and the source line if it was saved.
+    [[nodiscard]] std::string place_markup(const Site& site, const std::string& lead) const {
+        const std::string* line = source_line_of(site.file, site.line, run_);
+        std::string place = escape_markup(short_place(site.file, site.line, site.module));
+        if (line != nullptr) place = fmt::format(R"(<a href="#{}">{}</a>)", id_of(site), place);
+        return fmt::format("<p>{}{} in <b>{}</b></p>{}", lead, place,
+                           escape_markup(short_function(site.function) + thread_of(site)),
+                           line != nullptr ? "<pre>" + escape_markup(trimmed(*line)) + "</pre>" : "");
     }
 
     /// Indexes into `values`, in order of the first column.
@@ -189,7 +214,7 @@ std::string shared_line_cards(const Run& run) {
                             percent(view.share), view.kind, escape_markup(view.data),
                             format_count(count_of(view.line->counts, sharing_misses)));
         for (const std::string& use : view.uses) html += "<li>" + escape_markup(use) + "</li>";
-        html += "</ul><p class=\"advice\">" + escape_markup(view.advice) + "</p></div>\n";
+        html += "</ul><p class=\"advice\">" + escape_markup(view.is_timed ? "" : view.advice) + "</p></div>\n";
     }
     return html.empty() ? html : "<div class=\"cards\">" + html + "</div>";
 }
@@ -199,9 +224,15 @@ std::string shared_line_cards(const Run& run) {
 std::vector<PageSection> hotspot_sections(const Run& run, const std::string& ranking) {
     if (run.sites.empty()) return {};
     const HotspotSections sections{run, ranking};
-    return {{"What to change", sections.cards()}, {"Shared cache lines", shared_line_cards(run)},
-            {"Sites", sections.sites()},          {"Functions", sections.functions()},
-            {"Data", sections.objects()},         {"Source", sections.source()}};
+    return {{"What to change", sections.advice()},
+            {"Heaviest lines", sections.cards()},
+            {"Shared cache lines", shared_line_cards(run)},
+            {"Sites", sections.sites()},
+            {"Functions", sections.functions()},
+            {"Data", sections.objects()},
+            {"Fields", sections.layouts()},
+            {"Miss curve", sections.miss_curve()},
+            {"Source", sections.source()}};
 }
 
 }  // namespace countersign::report

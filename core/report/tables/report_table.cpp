@@ -2,6 +2,7 @@
 #include <countersign/paths.hpp>
 #include <countersign/report.hpp>
 #include "report/functions.hpp"
+#include "report/layout/layout_views.hpp"
 #include "report/sharing.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 using namespace report;
 
-constexpr double least_advised_share = 0.05;
+constexpr double least_detailed_share = 0.05;
 
 /// Which rows a table lists.
 struct Listing {
@@ -50,22 +51,38 @@ std::string totals_text(const Run& run, bool has_causes_table) {
     return stat_table(totals);
 }
 
+/// Empty if there is none.
+std::string advice_text(const Run& run) {
+    constexpr std::size_t most_pieces = 5;
+    std::string text;
+    for (std::size_t number = 0; const Advice& piece : advise(run)) {
+        if (++number > most_pieces) break;
+        const std::string place = piece.line != 0 ? short_place(piece.file, piece.line) + ' ' : "";
+        text += toned(fmt::format("  {}. {}{}: {}", number, place, short_function(piece.function), gain_of(piece)),
+                      Tone::plain) +
+                '\n' + toned("     > " + piece.text, Tone::warning) + '\n';
+    }
+    return text;
+}
+
 std::string sites_text(const Run& run, const Columns& columns, const Listing& listing) {
     Table table = columns.table({"site", "data"});
+    Counts rest = columns.totals();
     for (std::size_t listed = 0; const Site& site : own_sites(run, columns.ranking(), listing.most_rows)) {
         const double share = columns.share_of(site.counts);
         if (listing.ends_at(listed++, share)) break;
+        take_counts(rest, site.counts);
         const std::string place = is_named(site) ? short_place(site.file, site.line, site.module) + ' ' : "";
         const std::string library = site.library.empty() ? "" : " → " + library_of(site, 1);
         table.rows.push_back(columns.cells(
             site.counts, {{place + short_function(site.function) + thread_of(site) + library}, {data_of(site)}},
             site.stride_bytes));
-        if (share < least_advised_share) continue;
-        if (const std::string* line = source_line_of(site, run))
+        if (share < least_detailed_share) continue;
+        if (const std::string* line = source_line_of(site.file, site.line, run))
             table.rows.push_back({{fmt::format("         | {}", trimmed(*line)), Tone::faint}});
-        if (const std::string advice = advice_of(site, run); !advice.empty())
-            table.rows.push_back({{"         > " + advice, Tone::warning}});
     }
+    if (columns.share_of(rest) >= least_shown_share)
+        table.rows.push_back(columns.cells(rest, {{"other sites", Tone::faint}, {}}));
     return table.text();
 }
 
@@ -78,9 +95,9 @@ std::string shared_lines_text(const Run& run, const Listing& listing) {
                               {format_count(count_of(view.line->counts, sharing_misses))},
                               {view.kind},
                               {view.data}});
-        if (view.share < least_advised_share) continue;
+        if (view.share < least_detailed_share) continue;
         for (const std::string& use : view.uses) table.rows.push_back({{"         " + use}});
-        table.rows.push_back({{"         > " + view.advice, Tone::warning}});
+        if (!view.is_timed) table.rows.push_back({{"         > " + view.advice, Tone::warning}});
     }
     return table.rows.empty() ? "" : table.text();
 }
@@ -96,7 +113,7 @@ std::string functions_text(const Run& run, const Columns& columns, const Listing
     for (std::size_t i = 0; i < callers.size() && listed.size() < listing.most_rows / 2; ++i) {
         // Two that each have over half are on one path, and the second says more.
         const double next = i + 1 < callers.size() ? callers[i + 1]->inclusive_share.value_or(0) : 0;
-        if (next <= 0.5 || next < callers[i]->inclusive_share.value_or(0) - least_advised_share)
+        if (next <= 0.5 || next < callers[i]->inclusive_share.value_or(0) - least_detailed_share)
             listed.insert(callers[i]);
     }
     std::vector by_self = mapped(functions, [](const FunctionView& function) { return &function; });
@@ -112,14 +129,23 @@ std::string functions_text(const Run& run, const Columns& columns, const Listing
 }
 
 std::string objects_text(const Run& run, const Columns& columns, const Listing& listing) {
-    Table table = columns.table({"object"});
+    std::vector<const DataObject*> listed;
     for (const DataObject& object : run.objects) {
-        if (listing.ends_at(table.rows.size(), columns.share_of(object.counts))) break;
-        const bool has_definition = object.kind == ObjectKind::global && object.line > 0;
-        const std::string place = has_definition ? " (" + short_place(object.file, object.line) + ')' : "";
-        table.rows.push_back(columns.cells(object.counts, {{short_function(object.name) + place}}));
+        if (listing.ends_at(listed.size(), columns.share_of(object.counts))) break;
+        listed.push_back(&object);
     }
-    return table.text();
+    const std::vector<DataObject> rest = rest_of_data(run, columns, listed);
+    for (const DataObject& object : rest) listed.push_back(&object);
+    return objects_table(columns, listed).text();
+}
+
+std::string layouts_text(const Run& run, const Columns& columns) {
+    constexpr std::size_t most = 3;
+    std::string text;
+    for (const LayoutView& view : layout_views(run, columns, most, least_detailed_share))
+        text += section_text("Fields of " + view.title, view.table().text());
+    if (const std::optional<Plot> plot = miss_curve_plot(run, columns, most)) text += '\n' + draw_text(*plot);
+    return text;
 }
 
 }  // namespace
@@ -138,11 +164,14 @@ std::string report_table(const Run& run, bool colour, std::optional<std::size_t>
     if (!run.sites.empty()) {
         const Columns columns{run, ranking};
         const Listing listing = top ? Listing{.most_rows = *top, .least_share = 0} : Listing{};
+        if (const std::string advice = advice_text(run); !advice.empty())
+            text += section_text("What to change", advice);
         text += section_text("Sites, by " + columns.ranking(), sites_text(run, columns, listing));
         if (const std::string shared = shared_lines_text(run, listing); !shared.empty())
             text += section_text("Shared cache lines", shared);
         text += section_text("Functions", functions_text(run, columns, listing));
         if (!run.objects.empty()) text += section_text("Data", objects_text(run, columns, listing));
+        text += layouts_text(run, columns);
     }
     if (!run.balance.empty())
         text += section_text(fmt::format("Balance over {} ranks", run.merged_ranks), balance_table(run).text());

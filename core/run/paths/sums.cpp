@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::size_t most_parts_of_site = 3;
 constexpr double least_share_of_site = 0.05;
-constexpr std::uint32_t no_group = ~std::uint32_t{0};
 
 /// Keeps the noise of floating point out of the saved run.
 double rounded(double count) { return std::round(count * 100) / 100; }
@@ -25,20 +24,10 @@ void for_each_count(const PathCounts& counts, const Add& add) {
     for (std::size_t i = 0; i < counts.rows.size(); ++i) add(counts.rows[i], counts.values[i]);
 }
 
-/// Gives each of `groups` the counts of its rows, for every event.
 template <class Group>
 void add_up(const CallPaths& paths, const std::vector<std::uint32_t>& group_by_row, std::vector<Group>& groups) {
-    const std::size_t events = paths.counts.size();
-    std::vector<double> sums(groups.size() * events);
-    for (std::size_t column = 0; const auto& [event, counts] : paths.counts) {
-        for_each_count(counts, [&](std::uint32_t row, double count) {
-            if (group_by_row[row] != no_group) sums[group_by_row[row] * events + column] += count;
-        });
-        ++column;
-    }
-    for (auto sum = sums.begin(); Group & group : groups)
-        for (const auto& [event, counts] : paths.counts)
-            group.counts.emplace_hint(group.counts.end(), event, rounded(*sum++));
+    std::vector<Counts> counts = counts_by_group(paths, group_by_row, groups.size());
+    for (std::size_t i = 0; i < groups.size(); ++i) groups[i].counts = std::move(counts[i]);
 }
 
 /// Keeps the few heaviest of what makes up a site.
@@ -55,9 +44,7 @@ void keep_heaviest(std::map<std::string, double>& parts, double whole) {
 class SiteSums {
 public:
     SiteSums(const CallPaths& paths, std::uint32_t PathEnds::* end, const std::string& ranking)
-        : paths_{paths}, ends_{ends_of(paths)}, end_{end}, weights_(paths.rows.size()) {
-        if (const auto found = paths.counts.find(ranking); found != paths.counts.end())
-            for_each_count(found->second, [&](std::uint32_t row, double count) { weights_[row] += count; });
+        : paths_{paths}, ends_{ends_of(paths)}, end_{end}, weights_{counts_by_row(paths, ranking)} {
         group_rows();
     }
 
@@ -156,6 +143,29 @@ private:
 };
 
 }  // namespace
+
+std::vector<double> counts_by_row(const CallPaths& paths, const std::string& event) {
+    std::vector<double> by_row(paths.rows.size());
+    if (const auto found = paths.counts.find(event); found != paths.counts.end())
+        for_each_count(found->second, [&](std::uint32_t row, double count) { by_row[row] += count; });
+    return by_row;
+}
+
+std::vector<Counts> counts_by_group(const CallPaths& paths, const std::vector<std::uint32_t>& group_by_row,
+                                    std::size_t groups) {
+    const std::size_t events = paths.counts.size();
+    std::vector<double> sums(groups * events);
+    for (std::size_t column = 0; const auto& [event, counts] : paths.counts) {
+        for_each_count(counts, [&](std::uint32_t row, double count) {
+            if (group_by_row[row] != no_group) sums[group_by_row[row] * events + column] += count;
+        });
+        ++column;
+    }
+    std::vector<Counts> all(groups);
+    for (auto sum = sums.begin(); Counts & group : all)
+        for (const auto& [event, counts] : paths.counts) group.emplace_hint(group.end(), event, rounded(*sum++));
+    return all;
+}
 
 void add_up_paths(Run& run, const std::string& ranking) {
     run.sites = SiteSums{run.paths, &PathEnds::site, ranking}.heaviest(no_group);

@@ -17,26 +17,6 @@ void for_each_access(std::span<const ProfiledObject* const> parts, const Visit& 
         for (const ProfiledAccess& access : part->accesses) visit(access);
 }
 
-/// The longest step that most accesses keep to, among the divisors of `block_unit`.
-std::uint64_t repeating_step(std::span<const ProfiledObject* const> parts, std::uint64_t block_unit) {
-    constexpr double most = 0.6;
-    std::map<std::uint64_t, double> by_step;
-    double all = 0;
-    for_each_access(parts, [&](const ProfiledAccess& access) {
-        // Byte by byte is how the C library fills a block of any type.
-        const double weight = static_cast<double>(access.count) / (access.step_bytes == 1 ? 64 : 1);
-        by_step[std::gcd(access.step_bytes, block_unit)] += weight;
-        all += weight;
-    });
-    for (std::uint64_t step = std::min(block_unit, largest_bare_element); step > 0; --step) {
-        if (block_unit % step != 0) continue;
-        double keeping = 0;
-        for (const auto& [multiple, weight] : by_step) keeping += multiple % step == 0 ? weight : 0;
-        if (keeping > most * all) return step;
-    }
-    return 0;
-}
-
 class FieldCounter {
 public:
     explicit FieldCounter(const ElementType& type)
@@ -63,7 +43,8 @@ public:
         const auto whole = [](double count) { return static_cast<std::uint64_t>(std::llround(count)); };
         for (std::size_t i = 0; i < counts_.size(); ++i)
             if (const TypeMember& member = type_.members[i]; !member.name.empty() || whole(counts_[i]) != 0)
-                layout.element_fields.push_back({member.name, member.offset, member.bytes, whole(counts_[i])});
+                layout.element_fields.push_back(
+                    {member.name, member.offset, member.bytes, whole(counts_[i]), member.is_pointer});
         if (!type_.container.empty())
             layout.node = {type_.container, type_.node_bytes, type_.offset_in_node, whole(links_)};
     }
@@ -121,13 +102,29 @@ private:
 
 }  // namespace
 
-std::optional<ElementType> bare_element(std::span<const ProfiledObject* const> parts) {
+std::optional<std::uint64_t> repeating_step(std::span<const ProfiledObject* const> parts) {
     std::uint64_t block_unit = 0;
     for (const ProfiledObject* part : parts)
         block_unit = std::gcd(block_unit, std::gcd(part->sizes.smallest_bytes, part->sizes.step_bytes));
-    const std::uint64_t step = repeating_step(parts, block_unit);
-    if (step < 2) return std::nullopt;
+    constexpr double most = 0.6;
+    std::map<std::uint64_t, double> by_step;
+    double all = 0;
+    for_each_access(parts, [&](const ProfiledAccess& access) {
+        // Byte by byte is how the C library fills a block of any type.
+        const double weight = static_cast<double>(access.count) / (access.step_bytes == 1 ? 64 : 1);
+        by_step[std::gcd(access.step_bytes, block_unit)] += weight;
+        all += weight;
+    });
+    for (std::uint64_t step = std::min(block_unit, largest_bare_element); step > 0; --step) {
+        if (block_unit % step != 0) continue;
+        double keeping = 0;
+        for (const auto& [multiple, weight] : by_step) keeping += multiple % step == 0 ? weight : 0;
+        if (keeping > most * all) return step;
+    }
+    return std::nullopt;
+}
 
+ElementType bare_element(std::span<const ProfiledObject* const> parts, std::uint64_t step) {
     std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> counts;
     for_each_access(parts, [&](const ProfiledAccess& access) {
         const std::uint64_t offset = access.lowest_offset % step;

@@ -64,8 +64,10 @@ public:
         layout.largest_block_bytes =
             std::ranges::max(mapped(main, [](const ProfiledObject* part) { return part->sizes.largest_bytes; }));
         const ElementType* type = type_of(main.front());
-        const std::optional<ElementType> bare = type == nullptr && with_fields ? bare_element(main) : std::nullopt;
-        if (bare) type = &*bare;
+        if (with_fields) layout.step_bytes = repeating_step(main);
+        std::optional<ElementType> bare;
+        if (type == nullptr && layout.step_bytes > 1U)
+            type = &bare.emplace(bare_element(main, layout.step_bytes.value_or(0)));
         if (type == nullptr) return;
         layout.type = type->name;
         layout.element_bytes = type->bytes;

@@ -1,5 +1,4 @@
 #include <countersign/hotspots.hpp>
-#include <countersign/table.hpp>
 
 #include <fmt/core.h>
 
@@ -60,34 +59,6 @@ std::optional<MissDiagnosis> diagnose_misses(const Counts& counts, const Run& ru
                          .hidden_share = hidden_cycles / all_cycles};
 }
 
-std::string advice_on_misses(const MissDiagnosis& diagnosis, std::int64_t stride_bytes) {
-    constexpr double mostly = 0.75;
-    const bool skips_lines = std::abs(stride_bytes) > usual_line_bytes;
-    const bool is_stream = diagnosis.wait ? diagnosis.wait == Wait::bandwidth : diagnosis.hidden_share >= mostly;
-    const std::string apart = format_count(std::abs(static_cast<double>(stride_bytes))) + " bytes apart";
-    const bool has_misses = !diagnosis.level.empty();
-    if (diagnosis.wait == Wait::conflict || (has_misses && diagnosis.cause == Cause::conflict))
-        return skips_lines ? "accesses " + apart + " share a few cache sets: pad each row by a cache line"
-                           : "lines that are used together share a few cache sets: pad or offset the arrays";
-    if (has_misses && diagnosis.cause == Cause::cold)
-        return "the data is touched for the first time: reuse buffers, or touch less memory";
-    if (skips_lines && diagnosis.hidden_share < mostly && diagnosis.wait != Wait::chain)
-        return "accesses are " + apart + ": swap the loops so that the inner one walks along memory, or tile them";
-    if (skips_lines && diagnosis.hidden_share >= mostly)
-        return "accesses are " + apart + ", so most of each line is wasted: swap the loops, or keep this field in an " +
-               "array of its own";
-    if (is_stream) return "a stream, limited by bandwidth: only smaller elements, or more work per pass, will help";
-    const std::string too_much =
-        has_misses ? "more data than " + diagnosis.level + " holds" : "data that is not cached";
-    if (diagnosis.wait == Wait::chain)
-        return "each miss waits for the one before, in " + too_much +
-               ": store it in the order of use (an array for a list), or do several lookups at once";
-    if (diagnosis.wait == Wait::overlap)
-        return "the misses already overlap, in " + too_much + ": make it smaller, or sort the accesses";
-    return "irregular accesses to " + too_much +
-           ": store it in the order of use (an array for a list), or make it smaller";
-}
-
 }  // namespace
 
 bool is_breakdown(std::string_view event) {
@@ -108,31 +79,7 @@ std::optional<MissDiagnosis> diagnose(const Counts& counts, const Run& run, std:
     if (all_cycles <= 0) return diagnosis;
     if (!diagnosis) diagnosis.emplace();
     diagnosis->wait = all_waits[index_of_largest(cycles)];
-    diagnosis->tlb_share = count_of(counts, event_of(Wait::tlb)) / all_cycles;
     return diagnosis;
-}
-
-std::string advice_for(const MissDiagnosis& diagnosis, std::int64_t stride_bytes) {
-    constexpr double notable_share = 0.05;
-    const std::string huge_pages = "use huge pages (madvise with MADV_HUGEPAGE)";
-    if (diagnosis.cause == Cause::sharing)
-        return diagnosis.shares_falsely
-                   ? "another thread writes other bytes of the same cache line: keep the two a line apart"
-                   : "another thread writes these bytes: share them less often, or give each thread its own";
-    if (diagnosis.wait == Wait::sharing)
-        return "other threads keep using this cache line: see the shared cache lines for which bytes, and where";
-    if (diagnosis.wait == Wait::prefetch)
-        return "the prefetch comes too late to hide the miss: issue it some iterations earlier, or drop it if the "
-               "address "
-               "is not known by then";
-    if (diagnosis.wait == Wait::code)
-        return "the core waits for instructions: keep the hot code together, as profile-guided optimisation does";
-    if (diagnosis.wait == Wait::tlb)
-        return "the accesses touch more pages than the TLB holds: put the data on fewer pages, or " + huge_pages;
-    std::string advice = advice_on_misses(diagnosis, stride_bytes);
-    if (diagnosis.tlb_share < notable_share) return advice;
-    return fmt::format("{}; for the {:.0f}% of the wait that is the TLB's, {}", advice, 100 * diagnosis.tlb_share,
-                       huge_pages);
 }
 
 }  // namespace countersign
