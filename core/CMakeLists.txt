@@ -43,7 +43,7 @@ target_include_directories(countersign_analysis SYSTEM PRIVATE ${protozero_INCLU
 
 # Makes libcountersign_NAME.so from FOLDER, for the library PART to load when it needs it.
 function(countersign_on_demand name part folder)
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     add_library(countersign_${name} MODULE ${sources})
     target_link_libraries(countersign_${name} PRIVATE countersign_runtime countersign_options ${ARGN})
     countersign_place(countersign_${name} lib)
@@ -53,6 +53,14 @@ countersign_on_demand(topology measure support/topology PkgConfig::hwloc)
 countersign_on_demand(symbols measure symbols/dwarf Boost::headers PkgConfig::libdw ${libiberty_LIBRARY})
 target_include_directories(countersign_symbols SYSTEM PRIVATE ${libiberty_INCLUDE_DIR})
 target_link_options(countersign_symbols PRIVATE LINKER:--exclude-libs=ALL)
+# Only the simulator tells heap blocks apart, and on x86-64 that needs Zydis anyway.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    find_package(zydis 4 QUIET)
+endif()
+if(zydis_FOUND)
+    target_link_libraries(countersign_symbols PRIVATE Zydis::Zydis)
+    target_compile_definitions(countersign_symbols PRIVATE COUNTERSIGN_HAS_ZYDIS)
+endif()
 
 add_library(countersign_core INTERFACE)
 add_library(countersign::core ALIAS countersign_core)

@@ -5,6 +5,7 @@
 
 #include <dwarf.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <ranges>
@@ -12,9 +13,6 @@
 
 namespace countersign {
 namespace {
-
-/// Far beyond real programs; it keeps a damaged file from exhausting the stack.
-constexpr int deepest_dwarf_nesting = 1000;
 
 /// Without aliases and qualifiers; nothing for `void`.
 std::optional<Dwarf_Die> type_of(Dwarf_Die* die) {
@@ -26,34 +24,20 @@ std::optional<Dwarf_Die> type_of(Dwarf_Die* die) {
     return type;
 }
 
-bool allocates(Dwarf_Die* function) {
-    std::optional<Dwarf_Die> type = type_of(function);
-    Dwarf_Attribute attribute;
-    Dwarf_Die part = *function;
-    if (!type || dwarf_tag(&*type) != DW_TAG_pointer_type || type_of(&*type)) return false;
-    // An inlined copy may have lost its parameters, and so may a method's declaration with -fdebug-types-section.
-    dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &part);
-    for (int status = dwarf_child(&part, &part); status == 0; status = dwarf_siblingof(&part, &part)) {
-        type = dwarf_tag(&part) == DW_TAG_formal_parameter ? type_of(&part) : std::nullopt;
-        if (type && dwarf_tag(&*type) == DW_TAG_base_type) return true;
-    }
-    return false;
+bool is_number_parameter(Dwarf_Die die) {
+    std::optional<Dwarf_Die> type = dwarf_tag(&die) == DW_TAG_formal_parameter ? type_of(&die) : std::nullopt;
+    return type && dwarf_tag(&*type) == DW_TAG_base_type;
 }
 
-/// The address of a variable with static storage, or 0.
-std::uint64_t static_address(Dwarf_Die* variable) {
-    Dwarf_Attribute location;
-    Dwarf_Op* operations = nullptr;
-    std::size_t count = 0;
-    if (dwarf_attr(variable, DW_AT_location, &location) == nullptr ||
-        dwarf_getlocation(&location, &operations, &count) != 0 || count != 1)
-        return 0;
-    if (operations->atom == DW_OP_addr) return operations->number;
-    Dwarf_Attribute indexed;
-    Dwarf_Addr address = 0;
-    const bool is_indexed = operations->atom == DW_OP_addrx || operations->atom == DW_OP_GNU_addr_index;
-    if (is_indexed && dwarf_getlocation_attr(&location, operations, &indexed) == 0) dwarf_formaddr(&indexed, &address);
-    return address;
+bool allocates(Dwarf_Die* function) {
+    std::optional<Dwarf_Die> type = type_of(function);
+    if (!type || dwarf_tag(&*type) != DW_TAG_pointer_type || type_of(&*type)) return false;
+    // An inlined copy may have lost its parameters, and so may a method's declaration with -fdebug-types-section.
+    const Dwarf_Die origin = referred_entry(*function, DW_AT_abstract_origin).value_or(*function);
+    return std::ranges::any_of(children_of(origin), [](Dwarf_Die part) {
+        if (dwarf_tag(&part) != DW_TAG_GNU_formal_parameter_pack) return is_number_parameter(part);
+        return std::ranges::any_of(children_of(part), is_number_parameter);
+    });
 }
 
 /// Reads one compilation unit.
@@ -74,16 +58,10 @@ public:
 private:
     template <class Visit>
     void for_each_query_in(Dwarf_Die* die, const Visit& visit) {
-        Dwarf_Addr base = 0;
-        Dwarf_Addr low = 0;
-        Dwarf_Addr high = 0;
-        for (std::ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &low, &high)) > 0;) {
-            // The linker leaves discarded functions at address 0 or 1.
-            if (low <= 1) continue;
+        for (const auto& [low, high] : ranges_of(*die))
             for (auto query = queries_.code.lower_bound(low); query != queries_.code.end() && query->first < high;
                  ++query)
                 visit(query->first);
-        }
     }
 
     void visit_children(Dwarf_Die* parent, int depth) {
@@ -107,6 +85,7 @@ private:
         if (query == queries_.variables.end()) return;
         query->second = definition_of(die);
         query->second.name = plain_name_of(*die);
+        query->second.variable = *die;
     }
 
     /// `scopes` is the function, then each inlined call down to `address`.
@@ -122,7 +101,7 @@ private:
             place.name = function->second.name;
             place.allocates = function->second.allocates;
             frames.push_back(place);
-            place.file = file_attribute(&scope, DW_AT_call_file);
+            place.file = full_path(file_attribute(&scope, DW_AT_call_file));
             place.line = static_cast<std::uint32_t>(number_attribute(&scope, DW_AT_call_line));
         }
         return frames;
@@ -145,20 +124,8 @@ private:
     }
 
     SourcePlace definition_of(Dwarf_Die* die) {
-        return {.file = file_attribute(die, DW_AT_decl_file),
+        return {.file = full_path(file_attribute(die, DW_AT_decl_file)),
                 .line = static_cast<std::uint32_t>(number_attribute(die, DW_AT_decl_line))};
-    }
-
-    // dwarf_decl_file takes file 0 for "none", but in DWARF 5 it is the main source file.
-    std::string file_attribute(Dwarf_Die* die, unsigned name) {
-        Dwarf_Attribute attribute;
-        Dwarf_Die unit;
-        Dwarf_Files* files = nullptr;
-        if (dwarf_attr_integrate(die, name, &attribute) == nullptr ||
-            dwarf_cu_die(attribute.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) == nullptr ||
-            dwarf_getsrcfiles(&unit, &files, nullptr) != 0)
-            return {};
-        return full_path(dwarf_filesrc(files, number_attribute(die, name), nullptr, nullptr));
     }
 
     std::string full_path(const char* file) {

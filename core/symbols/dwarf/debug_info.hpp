@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct SourcePlace {
     bool allocates = false;
     /// The same for all copies of a function.
     const void* function = nullptr;
+    std::optional<Dwarf_Die> variable;
 };
 
 /// The addresses to look up, as keys, and what the debug information says of them. What it does not know stays empty.

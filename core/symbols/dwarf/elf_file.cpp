@@ -126,6 +126,49 @@ const ElfSymbol* ElfFile::symbol_at(std::uint64_t address) const {
     return address - symbol->address < symbol->size_bytes ? &*symbol : nullptr;
 }
 
+unsigned ElfFile::machine() const {
+    GElf_Addr bias = 0;
+    GElf_Ehdr header;
+    return gelf_getehdr(dwfl_module_getelf(module_, &bias), &header) != nullptr ? header.e_machine : EM_NONE;
+}
+
+std::span<const std::uint8_t> ElfFile::bytes_at(std::uint64_t address, std::uint64_t count) const {
+    GElf_Addr bias = 0;
+    std::size_t file_bytes = 0;
+    const char* const file = elf_rawfile(dwfl_module_getelf(module_, &bias), &file_bytes);
+    for (const GElf_Phdr& segment : segments_) {
+        const std::uint64_t offset = segment.p_offset + (address - segment.p_vaddr);
+        if (file != nullptr && address - segment.p_vaddr < segment.p_filesz && offset < file_bytes)
+            return {reinterpret_cast<const std::uint8_t*>(file) + offset, std::min(count, file_bytes - offset)};
+    }
+    return {};
+}
+
+std::unordered_map<std::uint64_t, std::string_view> ElfFile::imports() const {
+    std::unordered_map<std::uint64_t, std::string_view> imports;
+    GElf_Addr bias = 0;
+    Elf* elf = dwfl_module_getelf(module_, &bias);
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_RELA) continue;
+        Elf_Scn* const table = elf_getscn(elf, header.sh_link);
+        if (gelf_getshdr(table, &header) == nullptr || header.sh_type != SHT_DYNSYM) continue;
+        GElf_Rela relocation;
+        for (int i = 0; gelf_getrela(elf_getdata(section, nullptr), i, &relocation) != nullptr; ++i) {
+            GElf_Sym symbol;
+            const auto number = static_cast<int>(GELF_R_SYM(relocation.r_info));
+            if (number == 0 || gelf_getsym(elf_getdata(table, nullptr), number, &symbol) == nullptr) continue;
+            if (const char* name = elf_strptr(elf, header.sh_link, symbol.st_name)) imports[relocation.r_offset] = name;
+        }
+    }
+    return imports;
+}
+
+Dwarf_CFI* ElfFile::frame_rules() const {
+    Dwarf_Addr bias = 0;
+    return dwfl_module_eh_cfi(module_, &bias);
+}
+
 Dwarf* ElfFile::dwarf() const {
     Dwarf_Addr bias = 0;
     return dwfl_module_getdwarf(module_, &bias);

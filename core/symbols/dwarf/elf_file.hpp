@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace countersign {
@@ -34,6 +36,14 @@ public:
     [[nodiscard]] bool has_zstd_debug_info() const { return has_zstd_debug_info_; }
     /// Whether this is in a stub that leads to a shared library.
     [[nodiscard]] bool is_stub(std::uint64_t address) const;
+    /// ELF's number for its architecture.
+    [[nodiscard]] unsigned machine() const;
+    /// Up to `count` bytes of the file, from where `address` is.
+    [[nodiscard]] std::span<const std::uint8_t> bytes_at(std::uint64_t address, std::uint64_t count) const;
+    /// The symbols whose addresses the loader stores, by where it stores them.
+    [[nodiscard]] std::unordered_map<std::uint64_t, std::string_view> imports() const;
+    /// The rules for finding a function's frame, or null.
+    [[nodiscard]] Dwarf_CFI* frame_rules() const;
 
 private:
     void read_segments();

@@ -21,13 +21,13 @@ namespace countersign {
 class EntryNames {
 public:
     [[nodiscard]] std::string of_function(Dwarf_Die die) { return with_scopes(die, 0); }
+    /// libdw's own search reads the whole unit each time.
+    [[nodiscard]] std::optional<Dwarf_Die> scope_of(Dwarf_Die die);
 
 private:
     std::string with_scopes(Dwarf_Die die, int depth);
     std::string of_unnamed(Dwarf_Die die, Dwarf_Die scope);
     bool is_lambda(Dwarf_Die die);
-    /// libdw's own search reads the whole unit each time.
-    std::optional<Dwarf_Die> scope_of(Dwarf_Die die);
     /// Its children and those of its blocks, in the order of their addresses.
     const std::vector<Dwarf_Die>& members_of(Dwarf_Die scope);
 

@@ -6,6 +6,7 @@
 #include "elf_file.hpp"
 #include "library_code.hpp"
 #include "perf_map.hpp"
+#include "types/object_types.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -21,8 +22,8 @@ constexpr std::uint64_t least_count_for_system_lines = 100'000;
 /// Names the addresses of one module.
 class ModuleReader {
 public:
-    ModuleReader(const ProfiledModule& module, ModuleNames& names)
-        : module_{module}, names_{names}, is_system_{is_system_library(module.path)} {}
+    ModuleReader(const ProfiledModule& module, ModuleNames& names, TypedModule& typed)
+        : module_{module}, names_{names}, typed_{typed}, is_system_{is_system_library(module.path)} {}
 
     void read(bool is_heavy) {
         const std::string& path = module_.path;
@@ -46,9 +47,14 @@ public:
 
 private:
     void read_file(bool is_heavy) {
-        const ElfFile elf{module_.path, module_.readable_at.empty() ? module_.path : module_.readable_at};
+        auto file = std::make_unique<const ElfFile>(module_.path,
+                                                    module_.readable_at.empty() ? module_.path : module_.readable_at);
+        const ElfFile& elf = *file;
         DebugQueries queries = queries_for(elf);
-        if (Dwarf* dwarf = !is_system_ || is_heavy ? elf.dwarf() : nullptr) answer_from_dwarf(dwarf, queries);
+        Dwarf* const dwarf = !is_system_ || is_heavy ? elf.dwarf() : nullptr;
+        if (dwarf != nullptr) answer_from_dwarf(dwarf, queries);
+        // A system library's objects have the same types whether or not its lines were read: none.
+        if (dwarf != nullptr && !is_system_) keep_for_types(std::move(file), queries);
         add_parameters(elf, queries);
         name_code(elf, queries);
         name_globals(elf, queries);
@@ -58,6 +64,12 @@ private:
                 ? "has debug information that is compressed with zstd, which this libdw cannot read, so its "
                   "sites have no source lines; link it with --compress-debug-sections=zlib"
                 : "has no debug information, so its sites have no source lines; build it with -g";
+    }
+
+    void keep_for_types(std::unique_ptr<const ElfFile> file, const DebugQueries& queries) {
+        typed_.code = std::make_unique<ModuleCode>(std::move(file));
+        for (const auto& [address, definition] : queries.variables)
+            if (definition.variable) typed_.variables[address] = *definition.variable;
     }
 
     /// Those of a standard library that is linked in do not count.
@@ -175,6 +187,7 @@ private:
 
     const ProfiledModule& module_;
     ModuleNames& names_;
+    TypedModule& typed_;
     bool is_system_;
     std::unordered_map<std::uint64_t, std::string> demangled_;
 };
@@ -183,7 +196,6 @@ private:
 
 void countersign_symbolize(const Profile& profile, const std::vector<std::uint64_t>& weights,
                            std::vector<ModuleNames>& modules, ObjectTypes& types) {
-    types.assign(profile.objects.size(), nullptr);
     modules.assign(profile.modules.size(), {});
     for (const ProfileRow& row : profile.rows) modules.at(row.code.module).code[row.code.offset];
     for (const ProfiledCall& call : profile.calls) modules.at(call.code.module).code[call.code.offset];
@@ -193,8 +205,10 @@ void countersign_symbolize(const Profile& profile, const std::vector<std::uint64
             if (object.kind == ObjectKind::global) modules.at(address.module).globals[address.offset];
             if (object.kind == ObjectKind::heap) modules.at(address.module).code[address.offset];
         }
+    std::vector<TypedModule> typed(modules.size());
     for (std::size_t i = 0; i < modules.size(); ++i)
-        ModuleReader{profile.modules[i], modules[i]}.read(weights[i] >= least_count_for_system_lines);
+        ModuleReader{profile.modules[i], modules[i], typed[i]}.read(weights[i] >= least_count_for_system_lines);
+    types = types_of_objects(profile, typed, modules);
 }
 
 }  // namespace countersign
