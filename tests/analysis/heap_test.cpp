@@ -31,6 +31,18 @@ TEST_F(Heap, HasAnObjectForEachCallerOfAWrapper) {
         }
 }
 
+TEST_F(Heap, SeesThroughAWrapperWhoseSizeIsInAParameterPack) {
+    write("pack.cpp", R"(#include <cstdlib>
+template <class... Sizes> void* get(Sizes... sizes) { return std::malloc((sizes * ...)); }
+int main() {
+    auto* block = static_cast<volatile char*>(get(512, 512));
+    for (int i = 0; i < 1 << 18; i += 64) block[i];
+})");
+    for (const std::string flags : {"-O0", "-O2"})
+        EXPECT_THAT(run_of("g++ -std=c++17 -g pack.cpp " + flags + " && " + record_l1_misses + "./a.out").objects,
+                    Contains(::testing::Field(&DataObject::name, "heap from pack.cpp:4")));
+}
+
 TEST_F(Heap, KnowsJemallocsEntryPoints) {
     REQUIRE_SUCCESS("echo 'int main() {}' | gcc -x c - -ljemalloc", "jemalloc is not installed");
     expect_two_blocks(through("mallocx(size, 0)", "-ljemalloc"));

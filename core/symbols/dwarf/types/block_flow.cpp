@@ -4,14 +4,17 @@
 #include "destination.hpp"
 
 #include <deque>
-#include <unordered_set>
+#include <ranges>
+#include <set>
 
 namespace countersign {
 namespace {
 
 constexpr std::size_t most_instructions_followed = 600;
+/// To one instruction.
+constexpr std::size_t most_ways_followed = 3;
 
-/// What is known before an instruction, on the first way that reached it.
+/// What is known before an instruction, on one way to it.
 struct FlowState {
     std::size_t number = 0;
     /// Where pointers into the block are.
@@ -28,7 +31,7 @@ public:
           module_{module},
           architecture_{module.architecture()},
           claims_{module, code_[call]},
-          seen_{call} {
+          call_{call} {
         FlowState first;
         if (module.callee_of(code_[call]).symbol.ends_with("posix_memalign"))
             start_in_argument(call, first);
@@ -74,7 +77,10 @@ private:
     }
 
     void go_to(std::optional<std::size_t> number, FlowState state) {
-        if (!number || state.pointers.empty() || !seen_.insert(*number).second) return;
+        if (!number || number == call_ || state.pointers.empty()) return;
+        const auto locations = std::views::keys(state.pointers);
+        auto& ways = seen_[*number];
+        if (ways.size() == most_ways_followed || !ways.emplace(locations.begin(), locations.end()).second) return;
         state.number = *number;
         open_.push_back(std::move(state));
     }
@@ -171,7 +177,9 @@ private:
     ModuleCode& module_;
     const Architecture& architecture_;
     ClaimCollector claims_;
-    std::unordered_set<std::size_t> seen_;
+    std::size_t call_;
+    /// For each instruction, the sets of locations that it has been reached with.
+    std::unordered_map<std::size_t, std::set<std::vector<Location>>> seen_;
     std::deque<FlowState> open_;
 };
 

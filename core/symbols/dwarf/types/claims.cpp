@@ -24,6 +24,20 @@ bool is_smart_pointers(Dwarf_Die function) {
 
 }  // namespace
 
+const Type* pointee_declared_on(std::uint32_t line, std::uint64_t address, ModuleCode& module) {
+    const std::vector<Dwarf_Die>& scopes = module.index().scopes_at(address);
+    std::vector<const Type*> pointers;
+    for (std::optional<Dwarf_Die> block = scopes.empty() ? std::nullopt : std::optional{scopes.front()}; block;)
+        for (Dwarf_Die& die : children_of(*std::exchange(block, std::nullopt))) {
+            if (dwarf_tag(&die) == DW_TAG_lexical_block && dwarf_haspc(&die, address) == 1) block = die;
+            if (dwarf_tag(&die) != DW_TAG_variable || number_attribute(&die, DW_AT_decl_line) != line) continue;
+            const Type* const type = module.types().type_of(die);
+            if (type != nullptr && (type->kind == Type::Kind::pointer || type->name.starts_with("std::unique_ptr<")))
+                pointers.push_back(pointer_at({type}));
+        }
+    return pointers.size() == 1 ? without_arrays(pointee_of(pointers.front())) : nullptr;
+}
+
 ClaimCollector::ClaimCollector(ModuleCode& module, const Instruction& allocation)
     : module_{module}, scopes_{module.index().scopes_at(allocation.address)} {
     const Callee callee = module.callee_of(allocation);

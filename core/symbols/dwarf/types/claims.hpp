@@ -35,4 +35,7 @@ private:
     bool is_written_ = false;
 };
 
+/// What the only pointer that `line` declares points to, among the variables of the innermost function at `address`.
+[[nodiscard]] const Type* pointee_declared_on(std::uint32_t line, std::uint64_t address, ModuleCode& module);
+
 }  // namespace countersign

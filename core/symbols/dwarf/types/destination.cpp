@@ -41,6 +41,12 @@ private:
         if (found_ == nullptr) found_ = pointer_at({pointee, term.offset + offset, term.is_indexed});
     }
 
+    void offer_stored_at(const Operand& address, const Term& term) {
+        if (loads_ == most_loads_traced) return;
+        DestinationSearch search{function_, module_, steps_left_, loads_ + 1};
+        offer(pointee_of(search.find(address, term.number)), term);
+    }
+
     void add(Term term, Location location) {
         term.location = location;
         if (seen_.emplace(location, term.number).second) open_.push_back(term);
@@ -86,11 +92,12 @@ private:
             if (code_.location_of(move.to, number) != term.location) continue;
             if (!move.from.is_memory) return add_terms(move.from, term);
             if (const auto location = code_.location_of(move.from, number)) return add(term, *location);
-            if (loads_ == most_loads_traced) return;
-            return offer(
-                pointee_of(DestinationSearch{function_, module_, steps_left_, loads_ + 1}.find(move.from, number)),
-                term);
+            return offer_stored_at(move.from, term);
         }
+        // A cursor may start from a pointer that has just been stored in a member.
+        for (const WordMove& move : instruction.moves)
+            if (move.to.is_memory && !move.from.is_memory && move.from.base == term.location)
+                offer_stored_at(move.to, term);
         if (instruction.flow == Instruction::Flow::call && term.location == module_.architecture().result)
             if (const auto callee = module_.callee_of(instruction).entry)
                 offer(pointee_of(module_.types().type_of(*callee)), term);

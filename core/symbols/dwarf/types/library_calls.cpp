@@ -11,21 +11,49 @@ bool begins_with_one_of(std::string_view name, std::initializer_list<std::string
     return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
-LibraryCall cpp_call_within(const std::vector<Dwarf_Die>& scopes, TypeTable& types) {
+bool is_allocate(std::string_view name) {
+    return name == "allocate" || name == "_M_allocate" || name == "_M_get_node" || name == "_M_allocate_node";
+}
+
+/// What a method of an allocator or of a vector allocates; null for any other function.
+const Type* type_allocated_by(Dwarf_Die function, TypeTable& types) {
+    if (is_allocate(own_name_of(function))) return pointee_of(types.type_of(function));
+    const std::optional<Dwarf_Die> owner = types.scope_of(function);
+    const bool is_vectors =
+        owner && begins_with_one_of(types.scoped_name(*owner), {"std::vector<", "std::_Vector_base<"});
+    return is_vectors ? types.template_argument(*owner) : nullptr;
+}
+
+/// gcc merges the copies of these functions for types of one size, so the outermost has the last word.
+void read_outwards(std::span<const Dwarf_Die> scopes, TypeTable& types, LibraryCall& call) {
+    for (const Dwarf_Die& scope : scopes) {
+        const Type* const type = type_allocated_by(scope, types);
+        if (type == nullptr || (call.outer_type != nullptr && type->bytes != call.outer_type->bytes)) return;
+        call.outer_type = type;
+        // What calls these may be a vector of such vectors.
+        if (begins_with_one_of(own_name_of(scope), {"vector", "operator="})) return;
+    }
+    call.continues_in_caller = true;
+}
+
+LibraryCall cpp_call_within(std::span<const Dwarf_Die> scopes, TypeTable& types) {
     LibraryCall call;
-    for (Dwarf_Die scope : scopes) {
+    for (std::span rest = scopes; !rest.empty() && call.type == nullptr; rest = rest.subspan(1)) {
+        Dwarf_Die scope = rest.front();
         const char* file = file_attribute(&scope, DW_AT_decl_file);
         const std::string_view name = own_name_of(scope);
         // A pool that lies beneath gives out only a part of the block.
         if (file == nullptr || !is_library_source(file) || name == "do_allocate") {
             call.is_direct = false;
-            continue;
+        } else if (is_allocate(name) && type_allocated_by(scope, types) != nullptr) {
+            read_outwards(rest, types, call);
+            call.type = call.outer_type;
+        } else if (call.is_direct && begins_with_one_of(name, {"make_unique<", "make_unique_for_overwrite<"})) {
+            call.is_new = true;
+            call.type = without_arrays(types.template_argument(scope));
         }
-        call.is_new = call.is_direct && begins_with_one_of(name, {"make_unique<", "make_unique_for_overwrite<"});
-        if (call.is_new) call.type = without_arrays(types.template_argument(scope));
-        if (name == "allocate") call.type = pointee_of(types.type_of(scope));
-        if (call.type != nullptr) break;
     }
+    if (call.type == nullptr) read_outwards(scopes, types, call);
     return call;
 }
 

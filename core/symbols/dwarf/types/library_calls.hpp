@@ -13,6 +13,9 @@ struct LibraryCall {
     /// The functions within the one that names the type, or else all, only pass the block on.
     bool is_direct = true;
     bool is_rust = false;
+    /// What these functions would allocate through a callee, and whether the next caller may know better still.
+    const Type* outer_type = nullptr;
+    bool continues_in_caller = false;
 };
 
 [[nodiscard]] LibraryCall library_call_at(std::uint64_t address, ModuleCode& module);

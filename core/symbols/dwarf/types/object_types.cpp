@@ -1,6 +1,7 @@
 #include "object_types.hpp"
 
 #include "block_flow.hpp"
+#include "claims.hpp"
 #include "containers.hpp"
 #include "library_calls.hpp"
 #include "symbols/dwarf/demangle.hpp"
@@ -44,6 +45,7 @@ private:
     struct Call {
         ModuleCode* module = nullptr;
         std::uint64_t address = 0;
+        std::uint32_t line = 0;
         LibraryCall library{.is_direct = false};
         std::optional<Evidence> evidence;
         /// Of the library's functions around it, up to the user's first.
@@ -66,15 +68,21 @@ private:
         if (const auto address = module != nullptr ? module->elf().address_of(place.offset) : std::nullopt) {
             call.module = module;
             call.address = *address;
+            call.line = frames_at(place, names_).back().line;
             call.library = library_call_at(*address, *module);
         }
         return call;
     }
 
     static const Evidence& evidence_of(Call& call) {
-        if (!call.evidence)
-            call.evidence = call.module != nullptr ? follow_block(call.address, *call.module) : Evidence{};
-        return *call.evidence;
+        if (call.evidence) return *call.evidence;
+        Evidence& evidence = call.evidence.emplace();
+        if (call.module != nullptr) evidence = follow_block(call.address, *call.module);
+        // gcc often gives no location to a variable that `new[]` initializes.
+        if (evidence.claims.empty() && evidence.allocator.starts_with("_Zna"))
+            if (const Type* type = pointee_declared_on(call.line, call.address, *call.module))
+                evidence.claims.push_back({type, 0, Claim::Source::callee});
+        return evidence;
     }
 
     ContainerHints hints_for(const ProfiledObject& object) {
@@ -100,10 +108,11 @@ private:
         Evidence all;
         for (const ModuleAddress& place : object.addresses) {
             Call& call = call_at(place);
-            const auto& [type, is_new, is_direct, is_rust] = call.library;
+            const auto& [type, is_new, is_direct, is_rust, outer_type, continues] = call.library;
             const bool is_innermost = &place == &object.addresses.front();
             if (type != nullptr && !is_new && is_direct && (is_innermost || is_rust))
-                return fits_array(object.sizes, type->bytes) ? std::optional{Verdict{type}} : std::nullopt;
+                return fits_array(object.sizes, type->bytes) ? std::optional{Verdict{outermost_type(object, call)}}
+                                                             : std::nullopt;
             if (is_rust && is_direct) continue;
             if (is_rust) return std::nullopt;
 
@@ -116,7 +125,23 @@ private:
             if (type != nullptr && (is_direct || !evidence.allocator.empty())) add_library_claims(call.library, all);
             if (type != nullptr || !evidence.is_returned) break;
         }
-        return verdict_on(all, object);
+        // The C library fills and copies blocks without regard to their type.
+        std::vector<ProfiledAccess> accesses;
+        for (const ProfiledAccess& access : object.accesses)
+            if (modules_.at(access.module).code) accesses.push_back(access);
+        return verdict_on(all, object.sizes, accesses);
+    }
+
+    /// `innermost` may be in a function that the compiler has merged with its copy for another type.
+    const Type* outermost_type(const ProfiledObject& object, const Call& innermost) {
+        const LibraryCall* call = &innermost.library;
+        for (const ModuleAddress& place : object.addresses | std::views::drop(1)) {
+            if (!call->continues_in_caller) break;
+            const LibraryCall& caller = call_at(place).library;
+            if (caller.outer_type == nullptr || caller.outer_type->bytes != call->outer_type->bytes) break;
+            call = &caller;
+        }
+        return call == &innermost.library ? call->type : call->outer_type;
     }
 
     static void add_library_claims(const LibraryCall& call, Evidence& evidence) {

@@ -57,6 +57,10 @@ std::string as_in_source(std::string name) {
          {" >", ">"}}};
     for (const auto& [from, to] : spellings)
         for (std::size_t at = 0; (at = name.find(from, at)) != std::string::npos;) name.replace(at, from.size(), to);
+    // A map's key that is a number.
+    for (std::size_t at = 0; (at = name.find(" const,", at)) != std::string::npos; ++at)
+        if (const std::size_t start = name.find_last_of("<>*,", at); start != std::string::npos && name[start] == '<')
+            name.erase(at, std::string_view{" const"}.size()).insert(start + 1, "const ");
     return name;
 }
 
@@ -211,11 +215,16 @@ const Type* TypeTable::template_argument(Dwarf_Die entry, std::string_view name)
     return nullptr;
 }
 
+std::optional<Dwarf_Die> TypeTable::scope_of(Dwarf_Die entry) {
+    const std::optional<Dwarf_Die> scope = names_.scope_of(declaration_of(entry));
+    return scope ? std::optional{behind_stub(*scope)} : std::nullopt;
+}
+
 std::string TypeTable::scoped_name(Dwarf_Die entry, int depth) {
     entry = declaration_of(behind_stub(entry));
     std::string name{own_name_of(entry)};
     if (name.empty()) name = dwarf_tag(&entry) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
-    std::optional<Dwarf_Die> scope = depth < deepest_type ? names_.scope_of(entry) : std::nullopt;
+    std::optional<Dwarf_Die> scope = depth < deepest_type ? scope_of(entry) : std::nullopt;
     if (!scope || (dwarf_tag(&*scope) != DW_TAG_namespace && !is_class_tag(dwarf_tag(&*scope)))) return name;
     return scoped_name(*scope, depth + 1) + "::" + name;
 }

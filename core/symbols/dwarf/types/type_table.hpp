@@ -21,6 +21,9 @@ public:
     /// With the namespaces and classes around it.
     [[nodiscard]] std::string scoped_name(Dwarf_Die entry) { return scoped_name(entry, 0); }
 
+    /// The class or namespace that declares it.
+    [[nodiscard]] std::optional<Dwarf_Die> scope_of(Dwarf_Die entry);
+
 private:
     const Type* type_of(Dwarf_Die entry, int depth);
     Type read(Dwarf_Die die, int depth);

@@ -10,8 +10,8 @@ constexpr std::uint32_t widest_plain_access = 8;
 
 class Judge {
 public:
-    Judge(const Evidence& evidence, const ProfiledObject& object)
-        : evidence_{evidence}, sizes_{object.sizes}, accesses_{object.accesses} {}
+    Judge(const Evidence& evidence, const BlockSizes& sizes, const std::vector<ProfiledAccess>& accesses)
+        : evidence_{evidence}, sizes_{sizes}, accesses_{accesses} {}
 
     [[nodiscard]] std::optional<Verdict> verdict() const {
         const Claim* const best = best_claim();
@@ -136,7 +136,11 @@ private:
             std::ranges::any_of(type.parts, [](const Part& of) { return of.type->element != nullptr; });
         const bool has_byte = holds_byte(type);
         bool is_used_alone = false;
+        bool has_payload = false;
         for (const ProfiledAccess& access : accesses_) {
+            // In a long run, the few accesses to a header may not be sampled. Its payload has a shorter step.
+            has_payload |= access.lowest_offset >= end && access.step_bytes == access.bytes &&
+                           access.bytes <= widest_plain_access && access.bytes < type.bytes && !has_array;
             if (access.lowest_offset >= end || access.highest_offset < verdict.header_bytes) continue;
             if (access.highest_offset < end) {
                 is_used_alone |= access.lowest_offset + access.bytes <= end && access.bytes <= 2 * widest_plain_access;
@@ -146,7 +150,7 @@ private:
             if (access.bytes == 1 ? is_in_step && has_byte : is_in_step || has_array || access.bytes <= 16)
                 return false;
         }
-        return is_used_alone;
+        return is_used_alone || has_payload;
     }
 
     static bool holds_byte(const Type& type) {
@@ -162,12 +166,12 @@ private:
             if (claim.offset == 0 && claim.source == Claim::Source::owner) type = claim.type;
         }
         std::uint64_t of_bytes = 0;
-        std::uint64_t of_vectors = 0;
+
         for (const ProfiledAccess& access : accesses_) {
             if (access.bytes > 1 && access.bytes <= widest_plain_access) return std::nullopt;
-            (access.bytes == 1 ? of_bytes : of_vectors) += access.count;
+            if (access.bytes == 1) of_bytes += access.count;
         }
-        if (type == nullptr || of_bytes <= of_vectors / 16) return std::nullopt;
+        if (type == nullptr || of_bytes == 0) return std::nullopt;
         return Verdict{type};
     }
 
@@ -183,8 +187,9 @@ bool fits_array(const BlockSizes& sizes, std::uint64_t element_bytes, std::uint6
            (sizes.smallest_bytes - header_bytes) % element_bytes == 0 && sizes.step_bytes % element_bytes == 0;
 }
 
-std::optional<Verdict> verdict_on(const Evidence& evidence, const ProfiledObject& object) {
-    return Judge{evidence, object}.verdict();
+std::optional<Verdict> verdict_on(const Evidence& evidence, const BlockSizes& sizes,
+                                  const std::vector<ProfiledAccess>& accesses) {
+    return Judge{evidence, sizes, accesses}.verdict();
 }
 
 }  // namespace countersign
