@@ -63,6 +63,8 @@ bool holds(const Type& whole, const Type& part, std::optional<std::uint64_t> off
         return holds_anywhere(whole, part, seen);
     }
     if (*offset == 0 && is_same(whole, part)) return true;
+    // Its members are not described.
+    if (whole.is_of_library && whole.parts.empty()) return part.bytes < whole.bytes;
     return std::ranges::any_of(whole.parts, [&](const Part& each) {
         const Type& inner = *without_arrays(each.type);
         if (!covers(each, *offset)) return false;

@@ -22,7 +22,9 @@ Variables::Variables(Dwarf_Die function, TypeTable& types, bool only_parameters)
     std::size_t count = 0;
     if (dwarf_getlocation(dwarf_attr(&function, DW_AT_frame_base, &attribute), &operations, &count) == 0 && count == 1)
         frame_base_ = operations->atom == DW_OP_call_frame_cfa ? no_register : register_after(DW_OP_reg0, *operations);
-    add_scope(function, function, ranges_of(function), 0);
+    const std::vector<AddressRange> ranges = ranges_of(function);
+    if (!ranges.empty()) entry_ = ranges.front().low;
+    add_scope(function, function, ranges, 0);
 }
 
 void Variables::add_scope(Dwarf_Die scope, Dwarf_Die owner, const std::vector<AddressRange>& ranges, int depth) {
@@ -68,6 +70,12 @@ void Variables::add_piece(Binding binding, std::span<const Dwarf_Op> operations)
     const Dwarf_Op& first = operations.front();
     const std::optional<Register> plain = register_after(DW_OP_reg0, first);
     const std::optional<Register> base = first.atom == DW_OP_fbreg ? frame_base_ : register_after(DW_OP_breg0, first);
+    // gcc says that an unused parameter stays in its register for ever.
+    if (plain && binding.is_fixed && dwarf_tag(&binding.variable) == DW_TAG_formal_parameter &&
+        dwarf_tag(&binding.owner) == DW_TAG_subprogram) {
+        if (binding.code.low != entry_) return;
+        binding.code.high = entry_ + 1;
+    }
     if (plain && operations.size() == 1) in_registers_[*plain].push_back(binding);
     if (!base) return;
     binding.base = *base;

@@ -47,6 +47,7 @@ private:
 
     TypeTable& types_;
     bool only_parameters_;
+    std::uint64_t entry_ = 0;
     /// What DW_OP_fbreg counts from; `no_register` for the frame's address.
     std::optional<Register> frame_base_;
     std::unordered_map<Register, std::vector<Binding>> in_registers_;

@@ -112,9 +112,10 @@ private:
         if (is_named_by_library(type)) return true;
         // Plain `new` makes one object, so this may be the base of a class that is a few times as large.
         const bool may_be_base = evidence_.allocator.starts_with("_Znw") && type.kind == Type::Kind::record;
-        if (!is_owners || may_be_base) return is_walked(verdict) && !has_lone_first_element(verdict);
-        if (type.kind == Type::Kind::record || type.kind == Type::Kind::overlay)
-            return !has_lone_first_element(verdict);
+        // Any access suits a union, so its array is easily confused with mixed data.
+        if (!is_owners || may_be_base || type.kind == Type::Kind::overlay)
+            return is_walked(verdict) && !has_lone_first_element(verdict);
+        if (type.kind == Type::Kind::record) return !has_lone_first_element(verdict);
         return std::ranges::none_of(accesses_, [&](const ProfiledAccess& access) {
             return access.bytes > 1 && access.bytes < type.bytes && access.step_bytes % type.bytes != 0 &&
                    type.bytes <= widest_plain_access;
