@@ -10,11 +10,11 @@
 
 #define APART __attribute__((noinline))
 // Each site's blocks are written and read back, so that they miss.
-#define USE(count, element)                                  \
-    do {                                                     \
-        for (size_t i = 0; i < (count); ++i) (element) = i;  \
-        __asm__ volatile("" ::: "memory");                   \
-        for (size_t i = 0; i < (count); ++i) sum += element; \
+#define USE(count, element)                                    \
+    do {                                                       \
+        for (size_t i = 0; i < (count); ++i) (element) = i;    \
+        __asm__ volatile("" ::: "memory");                     \
+        for (size_t i = 0; i < (count); ++i) sum += (element); \
     } while (0)
 #define ESCAPE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
@@ -156,7 +156,7 @@ APART void fill(struct table* table, size_t n) {
     table->count = n;
     table->items = malloc(n * sizeof(particle));                                     // type: particle
     table->weights = malloc(n * sizeof(float));                                      // type: float
-    table->buckets = calloc(n, sizeof(struct node*));                                // type: node*
+    table->buckets = (struct node**)calloc(n, sizeof(struct node*));                 // type: node*
     for (size_t i = 0; i < n; ++i) table->buckets[i] = malloc(sizeof(struct node));  // type: node
 }
 APART void make_shorts(short** result, size_t n) { *result = malloc(n * sizeof(short)); }  // type: short
@@ -171,7 +171,7 @@ APART void stored(size_t n) {
     USE(n, points[i].z);
     for (int i = 0; i < 64; ++i) chains[i] = calloc(1, sizeof(struct node));  // type: node
     USE(64, chains[i]->key);
-    int** rows = malloc(n * sizeof *rows);                              // type: int*
+    int** rows = (int**)malloc(n * sizeof *rows);                       // type: int*
     for (size_t i = 0; i < n; ++i) rows[i] = malloc(32 * sizeof(int));  // type: int
     ESCAPE(rows);
     USE(n, rows[i][i % 32]);
@@ -228,6 +228,17 @@ APART void mixed(size_t n, struct arena* arena) {
     }
 }
 
+// gcc merges these two.
+APART static struct node* new_node(void) { return malloc(sizeof(struct node)); }
+APART static struct header* new_header(void) { return malloc(sizeof(struct header)); }
+
+APART void merged(void) {
+    for (int i = 0; i < 64; ++i) {
+        ESCAPE(new_node());    // type: none or node
+        ESCAPE(new_header());  // type: none or header
+    }
+}
+
 int main(void) {
     const char* const heap = sbrk(0);
     struct arena arena = {0};
@@ -235,10 +246,11 @@ int main(void) {
     wrapped(length);
     stored(length);
     growing(length);
+    merged();
     mixed(length, &arena);
     ESCAPE(new_tree(8));
     for (int i = 0; i < 64; ++i) ESCAPE(new_circle(i));
-    USE(512, grid[i / 32][i % 32].id);
+    USE(512, grid[i >> 5][i % 32].id);
     USE(4096, counts[i]);
     miss_in_every_block(heap);
     return 0;

@@ -130,10 +130,12 @@ APART void smart_pointers(int n) {
     static std::array<std::shared_ptr<Link>, 64> adopted;
     static std::array<std::unique_ptr<Shape>, 64> shapes;
     static std::array<std::unique_ptr<geo::Point>, 64> points;
-    for (auto& each : shared) each = std::make_shared<Body>();                           // type: Body
+    for (auto& each : shared) each = std::make_shared<Body>();  // type: Body
+    // NOLINTBEGIN(modernize-make-shared, modernize-make-unique): these forms are tested too
     for (auto& each : adopted) each = std::shared_ptr<Link>(new Link{});                 // type: Link
     for (auto& each : shapes) each = std::make_unique<Square>();                         // type: Square
     for (auto& each : points) each = std::unique_ptr<geo::Point>(new geo::Point{1, 2});  // type: geo::Point
+    // NOLINTEND(modernize-make-shared, modernize-make-unique)
     keep(shapes.data());
     keep(points.data());
     keep(std::make_unique<float[]>(n).release());    // type: float

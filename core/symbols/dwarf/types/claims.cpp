@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace countersign {
 namespace {
@@ -43,7 +44,13 @@ ClaimCollector::ClaimCollector(ModuleCode& module, const Instruction& allocation
     const Callee callee = module.callee_of(allocation);
     evidence_.allocator = callee.symbol;
     // It has left the stack if it ended by jumping to the allocator.
-    if (callee.entry) claim(pointee_of(module.types().type_of(*callee.entry)), 0, Claim::Source::owner);
+    if (callee.entry && !module.may_be_merged(*callee.entry))
+        claim(pointee_of(module.types().type_of(*callee.entry)), 0, Claim::Source::owner);
+}
+
+Evidence ClaimCollector::take() {
+    if (evidence_.is_returned && module_.may_be_merged(scopes_.back())) evidence_.claims.clear();
+    return std::move(evidence_);
 }
 
 void ClaimCollector::claim(const Type* type, BlockOffset offset, Claim::Source source, bool is_constructed) {

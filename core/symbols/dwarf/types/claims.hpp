@@ -20,7 +20,7 @@ public:
     void note_argument(const Callee& callee, std::uint64_t target, Register argument, BlockOffset offset);
     void note_return(BlockOffset offset);
 
-    [[nodiscard]] Evidence take() { return std::move(evidence_); }
+    [[nodiscard]] Evidence take();
 
 private:
     void claim(const Type* type, BlockOffset offset, Claim::Source source, bool is_constructed = false);

@@ -3,8 +3,18 @@
 #include "symbols/dwarf/attributes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace countersign {
+namespace {
+
+bool has_vanished(Dwarf_Die function) {
+    return std::ranges::none_of(
+        std::initializer_list<unsigned>{DW_AT_low_pc, DW_AT_ranges, DW_AT_declaration, DW_AT_inline},
+        [&](unsigned name) { return dwarf_hasattr(&function, name) != 0; });
+}
+
+}  // namespace
 
 DebugIndex::DebugIndex(Dwarf* dwarf) {
     Dwarf_CU* unit = nullptr;
@@ -24,8 +34,9 @@ void DebugIndex::add_ranges(Dwarf_Die with_ranges, Dwarf_Die die, CodeRanges& ra
 
 std::optional<Dwarf_Die> DebugIndex::find(const CodeRanges& ranges, std::uint64_t address) {
     auto range = ranges.upper_bound(address);
-    if (range == ranges.begin() || address >= (--range)->second.end) return std::nullopt;
-    return range->second.die;
+    if (range == ranges.begin()) return std::nullopt;
+    --range;
+    return address < range->second.end ? std::optional{range->second.die} : std::nullopt;
 }
 
 std::optional<Dwarf_Die> DebugIndex::function_at(std::uint64_t address) {
@@ -41,6 +52,7 @@ void DebugIndex::add_functions(Dwarf_Die parent, CodeRanges& functions, int dept
     for (Dwarf_Die& die : children_of(parent)) {
         const int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram) add_ranges(die, die, functions);
+        if (tag == DW_TAG_subprogram && has_vanished(die)) vanished_[die.cu].push_back(die);
         if (tag == DW_TAG_variable)
             if (const std::uint64_t address = static_address(&die)) variables_.try_emplace(address, die);
         if (tag != DW_TAG_inlined_subroutine) add_functions(die, functions, depth + 1);

@@ -25,6 +25,9 @@ public:
     /// The definitions of classes that have this name, in any scope.
     [[nodiscard]] const std::vector<Dwarf_Die>& classes_named(std::string_view name);
 
+    /// The functions in the unit of `function` that are defined, but have no code and were not inlined.
+    [[nodiscard]] const std::vector<Dwarf_Die>& vanished_beside(Dwarf_Die function) { return vanished_[function.cu]; }
+
 private:
     struct CodeRange {
         std::uint64_t end;
@@ -45,6 +48,7 @@ private:
     /// The functions of a unit, or the calls that are inlined straight into a function.
     std::unordered_map<const void*, CodeRanges> code_within_;
     std::unordered_map<std::uint64_t, std::vector<Dwarf_Die>> scopes_;
+    std::unordered_map<const Dwarf_CU*, std::vector<Dwarf_Die>> vanished_;
     bool has_definitions_ = false;
     std::unordered_map<std::uint64_t, Dwarf_Die> variables_;
     std::unordered_map<std::string_view, std::vector<Dwarf_Die>> classes_;

@@ -13,10 +13,11 @@ FunctionCode::FunctionCode(const ElfFile& elf, const Architecture& architecture,
     std::vector<AddressRange> ranges = ranges_of(function);
     std::ranges::sort(ranges, {}, &AddressRange::low);
     std::uint64_t bytes = 0;
-    for (const auto& [low, high] : ranges)
-        if (high - low <= most_code_bytes && (bytes += high - low) <= most_code_bytes)
-            std::ranges::move(architecture.decode(elf.bytes_at(low, high - low), low),
-                              std::back_inserter(instructions_));
+    for (const auto& [low, high] : ranges) {
+        if (high - low > most_code_bytes - bytes) break;
+        bytes += high - low;
+        std::ranges::move(architecture.decode(elf.bytes_at(low, high - low), low), std::back_inserter(instructions_));
+    }
     for (std::size_t number = 0; number < instructions_.size(); ++number)
         if (const auto target = target_of(number)) jumps_to_[*target].push_back(number);
 }

@@ -66,7 +66,8 @@ LibraryCall rust_call_within(const std::vector<Dwarf_Die>& scopes, TypeTable& ty
         if (begins_with_one_of(name, {"alloc::raw_vec::", "alloc::vec::", "alloc::boxed::"})) {
             call.type = without_arrays(types.template_argument(scope, "T"));
             if (call.type != nullptr) break;
-        } else if (!begins_with_one_of(name, {"alloc::alloc::", "core::alloc::", "std::alloc::", "__rustc::"})) {
+        } else if (!begins_with_one_of(
+                       name, {"alloc::alloc::", "core::alloc::", "std::alloc::", "std::sys::", "__rustc::"})) {
             call.is_direct = false;
             break;
         }

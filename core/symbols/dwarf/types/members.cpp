@@ -1,6 +1,7 @@
 #include "members.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 namespace countersign {
 namespace {

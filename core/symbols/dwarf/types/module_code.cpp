@@ -28,6 +28,14 @@ Callee ModuleCode::callee_of(const Instruction& call) {
     return {symbol->name, index_.function_at(call.target)};
 }
 
+bool ModuleCode::may_be_merged(Dwarf_Die function) {
+    const Type* const own = pointee_of(types_.type_of(function));
+    return own != nullptr && std::ranges::any_of(index_.vanished_beside(function), [&](const Dwarf_Die& twin) {
+               const Type* const other = pointee_of(types_.type_of(twin));
+               return other != nullptr && other->bytes == own->bytes && other->name != own->name;
+           });
+}
+
 std::string_view ModuleCode::import_at(std::uint64_t address) {
     if (!imports_) imports_ = elf_->imports();
     const auto found = imports_->find(address);

@@ -32,6 +32,8 @@ public:
     [[nodiscard]] const Function* function_at(std::uint64_t address);
     [[nodiscard]] const Variables& parameters_of(Dwarf_Die function);
     [[nodiscard]] Callee callee_of(const Instruction& call);
+    /// gcc merges functions whose code is the same, so this one may also stand for one that returns another type.
+    [[nodiscard]] bool may_be_merged(Dwarf_Die function);
     /// The symbol whose address the loader stores at `address`; empty if there is none.
     [[nodiscard]] std::string_view import_at(std::uint64_t address);
     /// The type of the variable that has this byte, and the byte's offset.

@@ -7,6 +7,7 @@
 #include <elf.h>
 
 #include <array>
+#include <string_view>
 
 namespace countersign {
 namespace {
