@@ -173,6 +173,9 @@ APART void plain_new(int n) {
     keep(numbers);
     auto* counted = new Counted[n];  // type: Counted
     keep(counted);
+    auto* words = new std::string[n];  // type: std::string
+    for (int i = 0; i < n; ++i) words[i] += 'x';
+    keep(words);
     auto* lines = new Padded[n];  // type: Padded
     for (int i = 0; i < n; ++i) lines[i].count = i;
     keep(lines);

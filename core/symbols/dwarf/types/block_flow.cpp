@@ -148,9 +148,11 @@ private:
         if (!value && move.is_conditional) value = value_in_block(move.to, state);
         if (!value) return;
         const std::optional<Location> location = code_.location_of(move.to, number);
-        if (!location)
-            return claims_.note_store(pointer_stored_at(move.to, number, function_, module_), *value,
-                                      code_[number].address);
+        if (!location) {
+            const Type* const pointer = pointer_stored_at(move.to, number, function_, module_);
+            return inside ? claims_.note_inner_store(pointer, *value)
+                          : claims_.note_store(pointer, *value, code_[number].address);
+        }
         after.pointers[*location] = *value;
         if (is_in_frame(*location))
             if (const auto held = function_.variables.at(*location, code_, number); held.size() == 1)

@@ -13,6 +13,10 @@ public:
     void note_variable(const HeldPointer& held, BlockOffset offset);
     /// The pointer is stored outside the frame. `pointer` is the type of that place, or null.
     void note_store(const Type* pointer, BlockOffset offset, std::uint64_t address);
+    /// It is stored in the block itself, as a short string's is.
+    void note_inner_store(const Type* pointer, BlockOffset offset) {
+        claim(pointee_of(pointer), offset, Claim::Source::owner);
+    }
     /// An instruction writes into the block.
     void note_write(std::uint64_t address);
     /// What the block's first word is set to.

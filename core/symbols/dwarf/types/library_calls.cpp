@@ -1,5 +1,6 @@
 #include "library_calls.hpp"
 
+#include "symbols/dwarf/demangle.hpp"
 #include "symbols/dwarf/library_code.hpp"
 
 #include <algorithm>
@@ -79,7 +80,13 @@ LibraryCall rust_call_within(const std::vector<Dwarf_Die>& scopes, TypeTable& ty
 
 LibraryCall library_call_at(std::uint64_t address, ModuleCode& module) {
     const std::vector<Dwarf_Die>& scopes = module.index().scopes_at(address);
-    if (scopes.empty()) return {.is_direct = false};
+    if (scopes.empty()) {
+        // Without optimization, Rust calls its library's own copies, which may have no debug information.
+        const ElfSymbol* const symbol = module.elf().symbol_at(address);
+        const bool passes_on =
+            symbol != nullptr && source_name(symbol->name).starts_with("<alloc::raw_vec::RawVecInner");
+        return {.is_direct = passes_on, .is_rust = passes_on};
+    }
     Dwarf_Die function = declaration_of(scopes.back());
     Dwarf_Die unit;
     const bool is_rust =
