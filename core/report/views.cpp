@@ -7,6 +7,7 @@
 #include "tables/slice_rows.hpp"
 
 #include <fmt/core.h>
+#include <boost/algorithm/string/erase.hpp>
 
 #include <algorithm>
 
@@ -126,6 +127,11 @@ std::string short_function(std::string_view function) {
         if ((letter == '<' || letter == '(') && !is_operator && ++depth == 1) folded += "…";
     }
     return folded;
+}
+
+std::string short_type(std::string type) {
+    boost::erase_all(type, "(anonymous namespace)::");
+    return short_function(type);
 }
 
 std::string sort_of(const MissDiagnosis& why) {

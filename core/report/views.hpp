@@ -53,6 +53,8 @@ inline constexpr double least_shown_share = 0.0005;
 [[nodiscard]] std::string short_place(const std::string& file, std::uint32_t line, const std::string& fallback = {});
 /// The name with its template and function arguments folded away, if it is too long for a table.
 [[nodiscard]] std::string short_function(std::string_view function);
+/// Likewise, and without anonymous namespaces.
+[[nodiscard]] std::string short_type(std::string type);
 /// False for the site that stands for all of a module's code without symbols.
 [[nodiscard]] inline bool is_named(const Site& site) { return !site.function.starts_with('['); }
 /// The word before a cause's name: its level, or whether sharing is false or true.

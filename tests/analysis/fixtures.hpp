@@ -56,7 +56,7 @@ inline double sum_over_sites(const Run& run, const std::string& event) {
 
 /// The heaviest row whose `key` is `name`. Fails the test if there is none.
 template <class Row>
-Row row_named(const std::vector<Row>& rows, std::string Row::* key, const std::string& name) {
+Row row_named(const std::vector<Row>& rows, auto key, const std::string& name) {
     const auto row = std::ranges::find(rows, name, key);
     if (row == rows.end()) ADD_FAILURE() << "no row is called " << name;
     return row == rows.end() ? Row{} : *row;

@@ -23,7 +23,7 @@ protected:
     }
 
     template <class Row>
-    static Row heavy_row(const std::vector<Row>& rows, std::string Row::* key, const std::string& name) {
+    static Row heavy_row(const std::vector<Row>& rows, auto key, const std::string& name) {
         for (const Row& row : rows)
             if ((row.*key).starts_with(name) && count_of(row.counts, "l1d.store_misses") > nearly_all_lines) return row;
         ADD_FAILURE() << "no heavy row is called " << name;

@@ -51,7 +51,7 @@ protected:
 
     static DataObject object_at(const SavedRun& run, const std::string& program, const std::string& mark) {
         const std::string name = fmt::format("heap from {}:{}", program, marked_line(program, mark));
-        return row_named<DataObject>(run.objects, &DataObject::name, name);
+        return row_named(run.objects, &DataObject::name, name);
     }
 };
 
@@ -129,7 +129,7 @@ int main(void) { all = malloc(16 << 12); fill(); })");
     write("fill.c", R"(extern struct hidden { long key, value; }* all;
 void fill(void) { for (int i = 0; i < 1 << 12; ++i) all[i].key = i; })");
     const SavedRun run = recorded("gcc -O2", "main.c fill.c");
-    EXPECT_THAT(members_of(row_named<DataObject>(run.objects, &DataObject::name, "heap from main.c:4")),
+    EXPECT_THAT(members_of(row_named(run.objects, &DataObject::name, "heap from main.c:4")),
                 ElementsAre("key 0+8", "value 8+8"));
 }
 

@@ -96,7 +96,7 @@ double Subject::pitch_bytes() const {
     return static_cast<double>(has_nodes() ? heap_pitch_bytes(one) : one);
 }
 
-std::string Subject::name() const { return type.empty() ? object_names(uses) : '`' + short_function(type) + '`'; }
+std::string Subject::name() const { return type.empty() ? object_names(uses) : '`' + short_type(type) + '`'; }
 
 std::string listed(std::vector<std::string> names, std::size_t most) {
     if (names.size() > most + 1) {

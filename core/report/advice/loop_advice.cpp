@@ -77,12 +77,17 @@ Proposal swapping(const Run& run, const Uses& uses) {
     const auto side = std::bit_floor(static_cast<std::uint64_t>(std::sqrt(level_bytes(run, 0) / 2 / element)));
     std::vector<std::string> lines;
     for (const Use* use : uses) add_once(lines, std::to_string(use->frame->line));
+    LevelMisses left = savings.misses();
+    for (double& misses : left) misses = std::min(misses, savings.misses()[0] * line_use);
+    // Walked along memory, it is a stream, which may cost less still.
+    const Saving as_stream = savings.as_stream(left[0], static_cast<double>(object.bytes.value_or(0)));
     return {Edit::swap_loops,
             fmt::format("accesses to {}{} are {} bytes apart, and use {:.0f}% of each line: swap the loops so that the "
                         "inner one walks along memory, or tile them by {} x {} elements",
                         object_names(uses), lines.size() > 1 ? " on lines " + listed(lines) : "",
                         format_count(stride_of(*uses.front())), 100 * line_use, side, side),
-            savings.as_stream(savings.misses()[0] * line_use, static_cast<double>(object.bytes.value_or(0))), uses};
+            {std::max(as_stream.for_data, savings.with_misses(left).for_data), savings.scaled_to(line_use).for_tlb},
+            uses};
 }
 
 Proposal prefetching(const Run& run, const Uses& uses) {

@@ -56,23 +56,25 @@ double Savings::sequential_share() const {
     return misses_[0] > 0 ? count_of(counts_, "l1d.strided_misses") / misses_[0] : 0;
 }
 
-/// Prefetched lines cost their share of a level's bandwidth, and others its latency.
+bool Savings::is_stream() const { return 2 * count_of(counts_, event_of(Wait::bandwidth)) > data_wait_; }
+
 double Savings::cost_of(const LevelMisses& misses) const {
-    const bool is_stream = 2 * count_of(counts_, event_of(Wait::bandwidth)) > data_wait_;
     double cycles = 0;
     for (std::size_t level = 0; level < misses.size(); ++level) {
         const double served = misses[level] - (level + 1 < misses.size() ? misses[level + 1] : 0);
-        cycles +=
-            std::max(served, 0.0) * (is_stream ? stream_cycles_per_line(run_, level)
-                                               : timing_of(run_, std::string{"latency."} + serving_levels[level]) -
-                                                     timing_of(run_, "latency.l1d"));
+        const double latency = timing_of(run_, std::string{"latency."} + serving_levels[level]);
+        cycles += std::max(served, 0.0) *
+                  (is_stream() ? stream_cycles_per_line(run_, level) : latency - timing_of(run_, "latency.l1d"));
     }
     return cycles;
 }
 
 Saving Savings::with_misses(const LevelMisses& left) const {
     const double now = cost_of(misses_);
-    return {now > 0 ? data_wait_ * std::max(0.0, 1 - cost_of(left) / now) : 0};
+    if (now <= 0) return {};
+    // A stream's wait is only what computing does not cover, and that part goes first.
+    const double whole = is_stream() ? std::max(now, data_wait_) : data_wait_;
+    return {std::clamp(whole * (1 - cost_of(left) / now), 0.0, data_wait_)};
 }
 
 Saving Savings::with_layout(const ObjectLayout& layout, Shrinking shrinking) const {

@@ -38,6 +38,8 @@ public:
     [[nodiscard]] Saving scaled_to(double share) const { return {(1 - share) * data_wait_, (1 - share) * tlb_wait_}; }
 
 private:
+    [[nodiscard]] bool is_stream() const;
+    /// Prefetched lines cost their share of a level's bandwidth, and others its latency.
     [[nodiscard]] double cost_of(const LevelMisses& misses) const;
 
     const Run& run_;

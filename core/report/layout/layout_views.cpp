@@ -18,7 +18,7 @@ std::string bytes_text(std::optional<std::uint64_t> bytes) {
 }
 
 std::string type_text(const DataObject& object) {
-    const std::string type = short_function(object.type);
+    const std::string type = short_type(object.type);
     return object.node && !type.empty() ? object.node->container + " of " + type : type;
 }
 
@@ -143,7 +143,7 @@ std::vector<DataObject> rest_of_data(const Run& run, const Columns& columns,
     const std::size_t more = run.objects.size() - listed.size();
     DataObject others{
         {fmt::format("{} other object{}", format_count(static_cast<double>(more)), more == 1 ? "" : "s")}};
-    DataObject none{{"code, and memory of no object"}, {}, columns.totals()};
+    DataObject none{{"no object: code, and memory without a name"}, {}, columns.totals()};
     for (const DataObject& object : run.objects) {
         if (!is_listed.contains(&object)) add_counts(others.counts, object.counts);
         take_counts(none.counts, object.counts);
@@ -157,13 +157,16 @@ std::optional<Plot> miss_curve_plot(const Run& run, const Columns& columns, std:
     constexpr double least_share = 0.05;
     const std::optional<std::uint64_t> working_set = working_set_bytes(run.miss_curve);
     if (!working_set) return std::nullopt;
-    Plot plot{.title = "Working set: " + bytes_text(working_set),
+    Plot plot{.title = "Miss curve, with a working set of " + bytes_text(working_set),
               .x = {.title = "size of a fully associative cache", .logarithmic = true, .bytes = true},
               .y = {"misses"},
               .series = {series_of("all data", run.miss_curve, run.miss_curve)}};
     for (const DataObject& object : run.objects) {
         if (plot.series.size() > most_objects || columns.share_of(object.counts) < least_share) break;
-        if (!object.miss_curve.empty())
+        // It would hide the curve of all data.
+        const bool is_all = misses_at(object.miss_curve, 0) > 0.95 * misses_at(run.miss_curve, 0);
+        if (is_all) plot.series.front().name += ", nearly all of it " + short_function(object.name);
+        if (!is_all && !object.miss_curve.empty())
             plot.series.push_back(series_of(short_function(object.name), object.miss_curve, run.miss_curve));
     }
     const Caches& caches = run.machine.caches;

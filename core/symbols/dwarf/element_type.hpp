@@ -13,8 +13,8 @@ struct TypeMember {
     std::uint64_t offset = 0;
     /// 0 for a flexible array, which takes the rest of its block.
     std::uint64_t bytes = 0;
-    std::uint64_t alignment = 1;
-    bool is_pointer = false;
+    /// It points to the type that it is a member of.
+    bool is_link = false;
 };
 
 /// What a variable or a heap block holds: a header, and then one or more elements, each perhaps inside a node.

@@ -44,7 +44,7 @@ public:
         for (std::size_t i = 0; i < counts_.size(); ++i)
             if (const TypeMember& member = type_.members[i]; !member.name.empty() || whole(counts_[i]) != 0)
                 layout.element_fields.push_back(
-                    {member.name, member.offset, member.bytes, whole(counts_[i]), member.is_pointer});
+                    {member.name, member.offset, member.bytes, whole(counts_[i]), member.is_link});
         if (!type_.container.empty())
             layout.node = {type_.container, type_.node_bytes, type_.offset_in_node, whole(links_)};
     }

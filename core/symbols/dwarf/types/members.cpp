@@ -32,13 +32,15 @@ std::string name_of_part(const Part& part) {
 
 class Flattener {
 public:
-    std::vector<TypeMember> members_of(const Type& type) {
-        add_parts(type, "", 0);
+    explicit Flattener(const Type& whole) : whole_{whole} {}
+
+    std::vector<TypeMember> members() {
+        add_parts(whole_, "", 0);
         if (visited_ > most_parts_flattened) return {};
         std::ranges::stable_sort(members_, {}, &TypeMember::offset);
         std::vector<TypeMember> apart;
         for (TypeMember& member : members_) {
-            if (member.offset + member.bytes > type.bytes) continue;
+            if (member.offset + member.bytes > whole_.bytes) continue;
             if (apart.empty() || member.offset >= apart.back().offset + apart.back().bytes) {
                 apart.push_back(std::move(member));
                 continue;
@@ -46,7 +48,7 @@ public:
             TypeMember& shared = apart.back();
             shared.name += '|' + member.name;
             shared.bytes = std::max(shared.bytes, member.offset + member.bytes - shared.offset);
-            shared.is_pointer = false;
+            shared.is_link = false;
         }
         // Only the last may be flexible; others of no length are mere markers.
         std::erase_if(apart, [last = apart.empty() ? "" : apart.back().name](const TypeMember& member) {
@@ -67,11 +69,11 @@ private:
                 members_.push_back({.name = prefix + name_of_part(part),
                                     .offset = start + part.offset,
                                     .bytes = part.bytes,
-                                    .alignment = part.is_bit_field ? 1 : std::min(of.alignment, type.alignment),
-                                    .is_pointer = of.kind == Type::Kind::pointer});
+                                    .is_link = pointee_of(&of) != nullptr && is_same(*pointee_of(&of), whole_)});
         }
     }
 
+    const Type& whole_;
     std::vector<TypeMember> members_;
     std::size_t visited_ = 0;
 };
@@ -80,7 +82,7 @@ private:
 
 ElementType described(const Type& type) {
     ElementType element{.name = type.alias.empty() ? type.name : type.alias, .bytes = type.bytes};
-    if (is_flattened(type)) element.members = Flattener{}.members_of(type);
+    if (is_flattened(type)) element.members = Flattener{type}.members();
     return element;
 }
 

@@ -20,7 +20,6 @@ struct Part {
     const Type* type = nullptr;
     std::uint64_t offset = 0;
     std::uint64_t bytes = 0;
-    bool is_bit_field = false;
 };
 
 /// A type without its aliases and qualifiers.

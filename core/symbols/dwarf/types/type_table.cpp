@@ -176,7 +176,6 @@ std::optional<Part> TypeTable::read_part(Dwarf_Die die, int depth) {
             first_bit += 8 * type->bytes - number_attribute(&die, DW_AT_bit_offset) - bits;
         part.offset = first_bit / 8;
         part.bytes = (first_bit % 8 + bits + 7) / 8;
-        part.is_bit_field = true;
     }
     return part;
 }
