@@ -15,7 +15,6 @@ enum class Edit : std::uint8_t {
     narrow_elements,
     flat_container,
     store_in_order,
-    overlap_lookups,
     pad_rows,
     swap_loops,
     tile_passes,
@@ -24,10 +23,10 @@ enum class Edit : std::uint8_t {
     stop_sharing,
     order_code
 };
-constexpr std::array<std::string_view, 15> names_of(Edit /*tag*/) {
-    return {"split fields",   "reorder fields",   "close holes",     "field arrays", "narrow elements",
-            "flat container", "store in order",   "overlap lookups", "pad rows",     "swap loops",
-            "tile passes",    "prefetch earlier", "huge pages",      "stop sharing", "order code"};
+constexpr std::array<std::string_view, 14> names_of(Edit /*tag*/) {
+    return {"split fields",     "reorder fields", "close holes",  "field arrays", "narrow elements",
+            "flat container",   "store in order", "pad rows",     "swap loops",   "tile passes",
+            "prefetch earlier", "huge pages",     "stop sharing", "order code"};
 }
 
 /// One edit to the user's code.

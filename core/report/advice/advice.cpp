@@ -27,7 +27,6 @@ double worth_of(const Proposal& proposal) {
         case Edit::store_in_order:
             return 0.75 * proposal.saving.cycles();
         case Edit::narrow_elements:
-        case Edit::overlap_lookups:
         case Edit::tile_passes:
         case Edit::order_code:
             return 0.3 * proposal.saving.cycles();

@@ -24,15 +24,15 @@ bool has_cliff(const MissCurve& curve) {
     });
 }
 
-/// Of an element's pointers to its own type, one is followed far more than all others.
-bool is_list(const Subject& subject) {
+/// Of an element's pointers to its own type, one is followed at most visits, and far more than all others.
+bool is_list(const Subject& subject, double misses) {
     std::uint64_t all = 0;
     std::uint64_t most = 0;
     for (const ObjectField& field : subject.element_fields) {
         all += field.is_link ? field.accesses : 0;
         most = std::max(most, field.is_link ? field.accesses : 0);
     }
-    return 5 * most > 4 * all;
+    return 5 * most > 4 * all && 2 * static_cast<double>(most) > misses;
 }
 
 /// What a pass over the elements would take, were they in one array.
@@ -76,19 +76,13 @@ std::optional<Proposal> for_container(const Run& run, const Subject& subject) {
 std::optional<Proposal> for_chain(const Run& run, const Subject& subject, const Uses& uses) {
     const Counts counts = counts_of(uses);
     const Savings savings{run, counts};
-    const std::string data = fmt::format("each miss waits for the one before, in {} of {}",
-                                         format_bytes(static_cast<double>(subject.bytes.value_or(0))), subject.name());
-    if (is_list(subject) || has_cliff(subject.miss_curve))
-        return Proposal{Edit::store_in_order,
-                        data + " that are walked again and again: store them in the order of use (an array for a list)",
-                        saving_in_array(subject, savings), uses};
-    constexpr double left_when_overlapped = 0.25;
-    if (!working_set_bytes(subject.miss_curve)) return std::nullopt;
+    if (!is_list(subject, savings.misses()[0]) && !has_cliff(subject.miss_curve)) return std::nullopt;
     return Proposal{
-        Edit::overlap_lookups,
-        data + ": if the lookups are independent, advance eight or more in turn, so that their misses overlap",
-        {savings.scaled_to(left_when_overlapped).for_data},
-        uses};
+        Edit::store_in_order,
+        fmt::format("each miss waits for the one before, in {} of {} that are walked again and again: store "
+                    "them in the order of use (an array for a list)",
+                    format_bytes(static_cast<double>(subject.bytes.value_or(0))), subject.name()),
+        saving_in_array(subject, savings), uses};
 }
 
 std::optional<Proposal> for_stream(const Run& run, const Subject& subject, const Uses& uses) {

@@ -1,0 +1,38 @@
+/* Finds the centre of mass of some particles, many times over. docs/layout.md makes it faster. */
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { count = 1 << 19 };
+
+struct particle {
+    double x;
+    char name[48];
+    double colour[4];
+    double history[4];
+    double mass;
+};
+
+static double centre_of_mass(const struct particle* particles, int first) {
+    double moment = 0;
+    double mass = 0;
+    for (int i = first; i < count; ++i) {
+        moment += particles[i].x * particles[i].mass;
+        mass += particles[i].mass;
+    }
+    return moment / mass;
+}
+
+int main(int argc, char** argv) {
+    const int steps = argc > 1 ? atoi(argv[1]) : 100;
+    struct particle* particles = calloc(count, sizeof *particles);
+    for (int i = 0; i < count; ++i) {
+        particles[i].x = i % 100;
+        particles[i].mass = 1 + i % 7;
+        particles[i].name[0] = 'p';
+    }
+    double sum = 0;
+    for (int step = 0; step < steps; ++step) sum += centre_of_mass(particles, step);
+    printf("%g %s\n", sum, particles[steps % count].name);
+    free(particles);
+    return 0;
+}
