@@ -147,7 +147,7 @@ double blur() {
     return image[side / 2];
 }
 
-struct SpreadAccount {
+struct WholeAccount {
     std::int64_t balance;
     std::array<char, 120> owner;
     std::int64_t limit;
@@ -156,26 +156,24 @@ struct SpreadAccount {
     std::array<char, 128> notes;
 };
 
-struct GatheredAccount {
+struct AccountFigures {
     std::int64_t balance;
     std::int64_t limit;
     std::int64_t transfers;
-    std::array<char, 120> owner;
-    std::array<char, 112> address;
-    std::array<char, 128> notes;
 };
-using Account = std::conditional_t<is_fixed, GatheredAccount, SpreadAccount>;
+using Account = std::conditional_t<is_fixed, AccountFigures, WholeAccount>;
 
 double accounts() {
     constexpr std::uint32_t count = 200'000;
     std::vector<Account> all(count);
+    const std::vector<std::array<char, sizeof(WholeAccount) - sizeof(AccountFigures)>> texts(is_fixed ? count : 0);
     std::uint64_t state = 1;
     for (int i = 0; i < 20'000'000; ++i) {
         Account& account = all[next_random(state) % count];
         account.balance += account.limit + i;
         ++account.transfers;
     }
-    return static_cast<double>(all[1].balance);
+    return static_cast<double>(all[1].balance + (texts.empty() ? 0 : texts[state % count][0]));
 }
 
 }  // namespace

@@ -81,7 +81,8 @@ Saving Savings::with_layout(const ObjectLayout& layout, Shrinking shrinking) con
     const auto bytes = static_cast<double>(layout.bytes.value_or(0));
     if (bytes <= 0) return {};
     const double sequential = sequential_share();
-    const double lines = std::lerp(shrinking.visited_lines, shrinking.swept_lines, sequential);
+    // The lines of one element are fetched together, so the further ones cost less than the first.
+    const double lines = std::lerp(std::sqrt(shrinking.visited_lines), shrinking.swept_lines, sequential);
     // Other data lies between two uses of a line as well, and that stays.
     const auto working_set = static_cast<double>(working_set_bytes(layout.miss_curve).value_or(1));
     const double distance = 1 - std::min(1.0, bytes / working_set) * (1 - shrinking.swept_lines);
