@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { count = 1 << 19 };
+enum { count = 1000000 };
 
 struct particle {
     double x;
@@ -23,7 +23,7 @@ static double centre_of_mass(const struct particle* particles, int first) {
 }
 
 int main(int argc, char** argv) {
-    const int steps = argc > 1 ? atoi(argv[1]) : 100;
+    const int steps = argc > 1 ? atoi(argv[1]) : 50;
     struct particle* particles = calloc(count, sizeof *particles);
     for (int i = 0; i < count; ++i) {
         particles[i].x = i % 100;

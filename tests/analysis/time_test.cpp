@@ -79,7 +79,7 @@ TEST_F(Waits, LookupsThatOverlapRankBelowAChaseWithFewerMissesAndAStream) {
     EXPECT_LT(2 * lookups.at(exposed_cycles), functions.at("sweep").at(exposed_cycles));
     EXPECT_EQ(diagnose(lookups, run).value().wait, Wait::overlap);
     EXPECT_EQ(diagnose(functions.at("sweep"), run).value().wait, Wait::bandwidth);
-    EXPECT_THAT(report_table(run, false), AllOf(HasSubstr("already overlap"), HasSubstr("limited by bandwidth")));
+    EXPECT_THAT(report_table(run, false), AllOf(HasSubstr("limited by bandwidth"), Not(HasSubstr("look_up: saves"))));
 }
 
 TEST_F(Waits, ATimelineShowsPredictedTimeOnceAndPlotsIt) {

@@ -4,7 +4,7 @@ if(NOT TARGET simulator_plugin)
 endif()
 
 countersign_tests(simulator cachegrind_test.cpp call_stacks_test.cpp floating_point_test.cpp kernel_test.cpp
-                  known_answers_test.cpp model_test.cpp scheduler_test.cpp sharing_model_test.cpp
+                  known_answers_test.cpp layout_model_test.cpp model_test.cpp scheduler_test.cpp sharing_model_test.cpp
                   sharing_test.cpp threads_test.cpp processes_test.cpp profile_test.cpp signals_test.cpp timing_model_test.cpp timing_test.cpp
                   translation_test.cpp traps_test.cpp)
 target_include_directories(simulator_tests PRIVATE ${PROJECT_SOURCE_DIR}/plugins/simulator)

@@ -58,13 +58,16 @@ KERNEL static void look_up_and_work(uint32_t ahead) {
     sink = sum;
 }
 
-/* One line in each of many pages, all of which the last level holds. */
+/* One line in each of many pages, in no order. The last level holds them all. */
 KERNEL static void visit_pages(void) {
     enum { pages = 1 << 14 };
     const volatile char* const spread = calloc(pages, page);
-    uint32_t at = 0;
-    for (long step = 0; step < 600000; ++step) at = (at * scattered + 1 + spread[at * page + at / 7 % 64 * 64]) % pages;
-    sink = at;
+    uint32_t state = 0;
+    for (long step = 0; step < 600000; ++step) {
+        const uint32_t at = (state >> 16) % pages;
+        state = state * scattered + 1 + spread[at * page + at / 7 % 64 * 64 + at % 64];
+    }
+    sink = state;
 }
 
 /* An array just smaller than the last level, at a step that favours no set. */
