@@ -124,7 +124,7 @@ TEST(LineFollower, EstimatesALongRunFromAPartOfIt) {
     const LineCounts counts = cache.followed();
     const auto per_line = [](U64 bytes, U64 lines) { return static_cast<double>(bytes) / static_cast<double>(lines); };
     EXPECT_EQ(counts.fetched, cache.exact.fetched);
-    EXPECT_LT(counts.followed, counts.fetched / 2);
+    EXPECT_NE(counts.used_bytes, cache.exact.used_bytes);
     EXPECT_NEAR(per_line(counts.used_bytes, counts.followed) / per_line(cache.exact.used_bytes, cache.exact.fetched), 1,
                 0.01);
 }

@@ -51,7 +51,7 @@ public:
 
 private:
     static constexpr U64 entries_counted_in_full = 16'000'000;
-    static constexpr U32 largest_scale = 8;
+    static constexpr U32 largest_scale = 16;
     static constexpr U32 longest_gap = 256;
 
     U32 random_below(U32 limit) {

@@ -6,8 +6,8 @@
 namespace countersign::sim {
 
 struct LineCounts {
-    U64 fetched;  ///< into L1d
-    U64 followed;
+    U64 fetched;     ///< into L1d
+    U64 followed;    ///< each as many times as it stands for
     U64 used_bytes;  ///< of those that were followed
 };
 
@@ -16,7 +16,7 @@ struct LineCounts {
 ///
 /// That costs a step for every access, so a long run is followed only in windows. Each takes on the lines that miss in
 /// it, and goes on until L1 has been refilled twice. Its clock counts misses, and also entries, for a program that has
-/// few.
+/// few. A window comes early when an instruction keeps fetching lines of which none was followed, as in a new phase.
 class LineFollower {
 public:
     LineFollower(Shape l1d, bool may_sample)
@@ -25,16 +25,16 @@ public:
     /// `counts_at(position)` gives the LineCounts of a miss. They must stay in place.
     template <class CountsAt>
     void take(Trace trace, const Requests& misses, CountsAt counts_at) {
-        for (const Request& miss : misses) counts_at(miss.position).fetched += fills(miss) ? 1 : 0;
-        if (clock_ >= window_start_) follow(trace, misses, counts_at);
+        bool has_unknown = false;
+        for (const Request& miss : misses) {
+            LineCounts& counts = counts_at(miss.position);
+            counts.fetched += fills(miss) ? 1 : 0;
+            has_unknown |= both(counts.followed == 0, counts.fetched > most_unknown);
+        }
+        if (!is_open_ && clock_ - window_end_ >= (has_unknown ? gap_ / 3 : gap_)) open_window();
+        if (is_open_) follow(trace, misses, counts_at);
         clock_ += misses.size * entries_per_miss + trace.size;
-        if (clock_ < window_end_ || clock_ - window_end_ < time_to_leave()) return;
-        settle_all();
-        random_ = mixed(random_, 1);
-        const U64 gap = std::min(clock_ / 32, longest_gap);
-        window_start_ = clock_ + gap / 2 + (gap * (random_ >> 56) >> 8);
-        window_end_ = window_start_ + window;
-        threads_ = 0;
+        if (is_open_ && clock_ >= window_end_ && clock_ - window_end_ >= time_to_leave()) close_window();
     }
 
     /// Counts the lines that are still being followed.
@@ -45,9 +45,10 @@ public:
 private:
     // The clock's unit is an entry.
     static constexpr U64 entries_per_miss = 256;
-    static constexpr U64 first_window = 131072 * entries_per_miss;
-    static constexpr U64 window = 4096 * entries_per_miss;
+    static constexpr U64 first_window = 32768 * entries_per_miss;
+    static constexpr U64 window = 2048 * entries_per_miss;
     static constexpr U64 longest_gap = 40000 * entries_per_miss;
+    static constexpr U64 most_unknown = 64;
     static constexpr unsigned slot_bits = 14;
 
     struct Slot {
@@ -59,6 +60,21 @@ private:
 
     static bool fills(const Request& miss) { return miss.what.is_data() || miss.what.kind() == Kind::prefetch; }
     static U32 index_of(U64 key) { return static_cast<U32>(key + (key >> slot_bits) * 5689) % (1U << slot_bits); }
+
+    void open_window() {
+        is_open_ = true;
+        weight_ = (clock_ - window_end_) / window + 1;
+        window_end_ = clock_ + window;
+    }
+
+    void close_window() {
+        is_open_ = false;
+        settle_all();
+        random_ = mixed(random_, 1);
+        const U64 mean = std::min(clock_ / 32, longest_gap);
+        gap_ = time_to_leave() + mean / 2 + (mean * (random_ >> 56) >> 8);
+        threads_ = 0;
+    }
 
     /// Each thread has an L1 of its own to refill.
     [[nodiscard]] U64 time_to_leave() const {
@@ -87,12 +103,12 @@ private:
     }
 
     [[gnu::always_inline]] void use(Entry step, U64 first_key) {
+        if (!is_data(entry::kind_of(step))) return;
         const U64 last = entry::last_address_of(step);
-        const bool is_use = is_data(entry::kind_of(step));
         for (U64 address = entry::address_of(step);; address = ((address >> line_shift_) + 1) << line_shift_) {
             const U64 key = first_key + (address >> line_shift_);
             Slot& slot = slots_[index_of(key)];
-            slot.used |= bytes_in_line(address, last, line_shift_) & -U64{both(is_use, slot.key == key)};
+            if (slot.key == key) slot.used |= bytes_in_line(address, last, line_shift_);
             if ((address ^ last) >> line_shift_ == 0) [[likely]]
                 return;
         }
@@ -100,8 +116,9 @@ private:
 
     void settle(Slot& slot) const {
         if (slot.counts != nullptr) {
-            ++slot.counts->followed;
-            slot.counts->used_bytes += static_cast<U64>(std::popcount(slot.used)) << line_part_shift(line_shift_);
+            slot.counts->followed += weight_;
+            slot.counts->used_bytes += weight_ * static_cast<U64>(std::popcount(slot.used))
+                                       << line_part_shift(line_shift_);
         }
         slot = {};
     }
@@ -109,8 +126,10 @@ private:
     unsigned line_shift_;
     U64 refills_;
     U64 clock_ = 1;
-    U64 window_start_ = 0;
+    bool is_open_ = true;
     U64 window_end_;
+    U64 gap_ = 0;      ///< from there to the next window
+    U64 weight_ = 1;   ///< the window stands for so many times its length
     U64 threads_ = 0;  ///< that ran in this window, a bit for each
     U64 random_ = 0;
     Array<Slot> slots_{U64{1} << slot_bits};

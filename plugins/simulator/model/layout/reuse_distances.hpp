@@ -62,8 +62,8 @@ private:
 /// Finds how large a fully associative LRU cache must be to still hold a line when it is next used.
 ///
 /// Lines queue in the order of their uses, and a use marks the line's earlier place as a hole. The places after it that
-/// are no holes are the other lines used since. As more lines are seen, only every second, fourth and so on is kept,
-/// and stands for that many. They are chosen evenly within each group of neighbours, so an array's size comes out
+/// are no holes are the other lines used since. As more lines or uses are seen, only every second, fourth and so on is
+/// kept, and stands for that many. They are chosen evenly within each group of neighbours, so an array's size comes out
 /// right.
 class ReuseDistances {
 public:
@@ -75,9 +75,10 @@ public:
 
     /// Call this before each series of at most so many uses. It may change which lines are kept.
     void make_room(U64 uses) {
-        const bool halves = may_sample_ && lines_ > most_lines && weight() < group_lines;
+        const bool is_costly = lines_ > most_lines || (lines_ > least_lines && uses_ > most_uses);
+        const bool halves = may_sample_ && is_costly && weight() < group_lines;
         if (!halves && end_ + uses <= queue_.size()) return;
-        halvings_ += halves ? 1 : 0;
+        if (halves) ++halvings_, uses_ = 0;
         const U64 end = std::exchange(end_, 1);
         for (U64 place = 1; place < end; ++place)
             if (!holes_.is_marked(place) && keeps_line(queue_[place])) enqueue(queue_[place]);
@@ -90,6 +91,7 @@ public:
 
     /// Uses a line that it keeps, and returns a `reuse_class`.
     U32 take(U64 address) {
+        ++uses_;
         const U64 place = enqueue(address >> line_shift_);
         if (place == 0) {
             ++lines_;
@@ -100,6 +102,8 @@ public:
 
 private:
     static constexpr U64 most_lines = 16384;
+    static constexpr U64 least_lines = 4096;
+    static constexpr U64 most_uses = 500'000;
     static constexpr U64 group_lines = 32;
     static constexpr U64 record_lines = 256;
 
@@ -119,6 +123,7 @@ private:
     bool may_sample_;
     unsigned halvings_ = 0;
     U64 lines_ = 0;
+    U64 uses_ = 0;  ///< at this rate
     U64 end_ = 1;
     Array<U64> queue_;
     MarkCounter holes_{0};
