@@ -50,7 +50,7 @@ public:
     [[nodiscard]] U64 unspent(U32 site) const { return static_cast<U64>(left_[site]); }
 
 private:
-    static constexpr U64 entries_counted_in_full = 16'000'000;
+    static constexpr U64 entries_counted_in_full = 8'000'000;
     static constexpr U32 largest_scale = 16;
     static constexpr U32 longest_gap = 256;
 

@@ -26,14 +26,17 @@ public:
     template <class CountsAt>
     void take(Trace trace, const Requests& misses, CountsAt counts_at) {
         bool has_unknown = false;
+        U64 filled = 0;
         for (const Request& miss : misses) {
             LineCounts& counts = counts_at(miss.position);
             counts.fetched += fills(miss) ? 1 : 0;
+            filled += fills(miss) ? 1 : 0;
             has_unknown |= both(counts.followed == 0, counts.fetched > most_unknown);
         }
         if (!is_open_ && clock_ - window_end_ >= (has_unknown ? gap_ / 3 : gap_)) open_window();
         if (is_open_) follow(trace, misses, counts_at);
-        clock_ += misses.size * entries_per_miss + trace.size;
+        // Where little misses, a window costs much and tells little.
+        clock_ += filled * entries_per_miss + (is_open_ ? trace.size : trace.size / 8);
         if (is_open_ && clock_ >= window_end_ && clock_ - window_end_ >= time_to_leave()) close_window();
     }
 

@@ -102,7 +102,7 @@ public:
 
 private:
     static constexpr U64 most_lines = 16384;
-    static constexpr U64 least_lines = 4096;
+    static constexpr U64 least_lines = 2048;
     static constexpr U64 most_uses = 500'000;
     static constexpr U64 group_lines = 32;
     static constexpr U64 record_lines = 256;
