@@ -6,7 +6,7 @@
 namespace countersign::sim {
 
 /// Runs are compared on time only if this is the same in both, so raise it whenever the predictions change.
-inline constexpr const char* timing_model_version = "2";
+inline constexpr const char* timing_model_version = "3";
 
 /// Throws Error if one of the plan's is missing or out of range.
 TimingParameters timing_parameters(const Plan& plan);

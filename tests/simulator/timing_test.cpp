@@ -58,6 +58,8 @@ TEST_F(PredictedTime, OfMissesDependsOnWhatLimitsThem) {
     for (const auto& [action, cycles, limit] : {Case{"chase", 30 + 200 + 1, "model.chain_cycles"},
                                                 {"lookups", 200.0 / 10, "model.overlap_cycles"},
                                                 {"stream", 64.0 / 4, "model.bandwidth_cycles"},
+                                                {"worked_stream", 64.0 / 4, "model.bandwidth_cycles"},
+                                                {"summed_stream", 1 + 6 * 3, "model.core_cycles"},
                                                 {"set_loads", 6, "model.conflict_cycles"},
                                                 {"set_stores", 30, "model.conflict_cycles"}}) {
         const Totals round = round_of(action);

@@ -85,7 +85,9 @@ Saving Savings::with_layout(const ObjectLayout& layout, Shrinking shrinking) con
     const double lines = std::lerp(std::sqrt(shrinking.visited_lines), shrinking.swept_lines, sequential);
     // Other data lies between two uses of a line as well, and that stays.
     const auto working_set = static_cast<double>(working_set_bytes(layout.miss_curve).value_or(1));
-    const double distance = 1 - std::min(1.0, bytes / working_set) * (1 - shrinking.swept_lines);
+    // Fewer lines in the same span still share the same sets and pages, and prefetchers bring their neighbours.
+    const double distance =
+        1 - std::min(1.0, bytes / working_set) * (1 - std::max(shrinking.swept_lines, shrinking.span));
 
     LevelMisses left = misses_;
     left[0] *= lines * std::lerp(scattered_misses_left(level_bytes(run_, 0), bytes, bytes * distance), 1, sequential);

@@ -27,6 +27,9 @@ static void sums_in_memory(void) { LOOP("movsd (%0), %%xmm0; addsd %%xmm1, %%xmm
 static void chase_in_l1(void) { LOOP("mov (%0), %%rax; add %%rax, %0"); }
 static void fills(void) { LOOP("mov %0, %%rdi; mov $4096, %%ecx; xor %%eax, %%eax; rep stosb"); }
 static void stream(void) { LOOP("mov (%0), %%rax; add $64, %0"); }
+/* The work on one line overlaps that on the next, or else must follow it. */
+static void worked_stream(void) { LOOP("mov (%0), %%rax; .rept 5; imul %%rax, %%rax; .endr; add $64, %0"); }
+static void summed_stream(void) { LOOP("add (%0), %1; .rept 6; imul %1, %1; .endr; add $64, %0"); }
 
 /* %1 becomes the next of 2^24 line numbers, in an order that no prefetcher follows. */
 #define SCATTERED "imul $1664525, %1, %1; inc %1; mov %1, %%rcx; and $0xffffff, %%ecx; shl $6, %%rcx; "
@@ -61,6 +64,8 @@ int main(int argc, char** argv) {
                                             {"chase_in_l1", chase_in_l1},
                                             {"fills", fills},
                                             {"stream", stream},
+                                            {"worked_stream", worked_stream},
+                                            {"summed_stream", summed_stream},
                                             {"lookups", lookups},
                                             {"chase", chase},
                                             {"many_streams", many_streams},

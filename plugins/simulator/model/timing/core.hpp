@@ -23,7 +23,8 @@ void for_each_counter(const Charge& charge, Visit visit) {
 
 /// An out-of-order core. It replays each block's ops with the addresses in the trace, and gives every value the time at
 /// which it is ready. Instructions enter in order, a window's length at most ahead of the oldest, and leave in order.
-/// The time is that of the last to leave, and whatever holds up the oldest is charged for the wait.
+/// The time is that of the last to leave, and whatever holds up the oldest is charged for the wait. When that is the
+/// work on a stream's line that has only just come, the stream is charged: on time, the work would have overlapped.
 class Core {
 public:
     Core(const TimingParameters& parameters, Shape l1d, const Blocks& blocks, BranchPredictor& predictor)
@@ -42,6 +43,7 @@ public:
             else if (const Op* op = next_access(now))
                 access(now, *op, step, depths[position], position);
         }
+        charge_stream(now);
         charge_core(now.left);
         now_ = now;
         serial_ += end - first;
@@ -79,8 +81,9 @@ private:
         if (entry::starts_block(step)) {
             finish_block(now, static_cast<U32>(address));
             now.next = block;
+            charge_stream(now);
         }
-        if (now.left - charged_ >= least_charge) [[unlikely]]
+        if (now.left - charged_ >= least_charge && stream_.arrival.time == 0) [[unlikely]]
             charge_core(now.left);
         code_position_ = position;
         if (depth != 0) [[unlikely]] {
@@ -213,6 +216,20 @@ private:
             hold_entry(now, {now.entered + is_.replay, arrival.reason, arrival.depth}, position, is_.replay);
         wait_for(now, arrival, position);
         finish(now, op, arrival.time);
+        // Where computing sets the pace, lines come long before their turn.
+        constexpr Ticks just_now = 16 * ticks_per_cycle;
+        if (arrival.reason != Spent::bandwidth || now.left > arrival.time + just_now) return;
+        charge_stream(now);
+        stream_ = {arrival, position, now.left - charged_};
+    }
+
+    /// For the time since its line came that nothing else was blamed for.
+    [[gnu::always_inline]] void charge_stream(const Now& now) {
+        if (stream_.arrival.time == 0) [[likely]]
+            return;
+        if (const Ticks since = now.left - charged_ - stream_.uncharged; since != 0)
+            charge(since, stream_.arrival, stream_.position);
+        stream_.arrival.time = 0;
     }
 
     /// The counts have a line change cores at every chance. A real core makes the most of each visit, and then stalls:
@@ -294,6 +311,11 @@ private:
     U32 store_count_ = 0;
     std::array<Forward, 1024> forwards_{};
 
+    struct {
+        Arrival arrival;
+        U32 position;
+        Ticks uncharged;  ///< until then
+    } stream_{};
     List<Charge>* charges_ = nullptr;
     Ticks charged_ = 0;
     U32 serial_ = 0;        ///< counts the entries that were run
