@@ -115,23 +115,21 @@ std::vector<LayoutView> layout_views(const Run& run, const Columns& columns, std
 
 Table objects_table(const Columns& columns, const std::vector<const DataObject*>& objects) {
     const bool has_sizes = std::ranges::any_of(objects, [](const DataObject* of) { return of->bytes.has_value(); });
-    Table table = columns.table({});
+    Table table = columns.table({"object"});
     if (has_sizes) {
         table.alignment.resize(table.header.size(), 'l');
         table.alignment += "rrrl";
         table.header.insert(table.header.end(), {"size", "blocks", "working set", "type"});
     }
-    table.header.emplace_back("object");
     for (const DataObject* object : objects) {
-        std::vector<Cell> more;
-        if (has_sizes)
-            more = {{bytes_text(object->bytes)},
-                    {object->blocks ? format_count(static_cast<double>(*object->blocks)) : ""},
-                    {bytes_text(working_set_bytes(object->miss_curve))},
-                    {type_text(*object)}};
         const bool has_definition = object->kind == ObjectKind::global && object->line > 0;
         const std::string place = has_definition ? " (" + short_place(object->file, object->line) + ')' : "";
-        more.push_back({short_function(object->name) + place});
+        std::vector<Cell> more{{short_function(object->name) + place}};
+        if (has_sizes)
+            more.insert(more.end(), {{bytes_text(object->bytes)},
+                                     {object->blocks ? format_count(static_cast<double>(*object->blocks)) : ""},
+                                     {bytes_text(working_set_bytes(object->miss_curve))},
+                                     {type_text(*object)}});
         table.rows.push_back(columns.cells(object->counts, more));
     }
     return table;
@@ -143,7 +141,7 @@ std::vector<DataObject> rest_of_data(const Run& run, const Columns& columns,
     const std::size_t more = run.objects.size() - listed.size();
     DataObject others{
         {fmt::format("{} other object{}", format_count(static_cast<double>(more)), more == 1 ? "" : "s")}};
-    DataObject none{{"no object: code, and memory without a name"}, {}, columns.totals()};
+    DataObject none{{"code, and unnamed memory"}, {}, columns.totals()};
     for (const DataObject& object : run.objects) {
         if (!is_listed.contains(&object)) add_counts(others.counts, object.counts);
         take_counts(none.counts, object.counts);
