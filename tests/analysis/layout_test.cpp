@@ -73,12 +73,13 @@ TEST_F(Layouts, AreSampledWithinTwoPercentInALongRunThatNeedsNoMoreMemory) {
             "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)";
         return std::stod(shell("python3 -c '" + measure + "' " + record + "both " + rounds).out);
     };
-    const double in_short_run = peak_kibibytes("60");
-    EXPECT_LT(peak_kibibytes("600"), 1.05 * in_short_run);
+    // 350 million more accesses. The simulator's memory comes in huge pages, of which a few more or less get touched.
+    const double in_short_run = peak_kibibytes("300");
+    EXPECT_LT(peak_kibibytes("3000"), in_short_run + 4 * 2048);
     const DataObject particles = heap_at(load_run(path("run.json")), "all");
-    EXPECT_NEAR(static_cast<double>(particles.element_fields.at(0).accesses) / elements, 600, 12);
+    EXPECT_NEAR(static_cast<double>(particles.element_fields.at(0).accesses) / elements, 3000, 60);
     EXPECT_NEAR(particles.line_use.value_or(0), 0.125, 0.0025);
-    EXPECT_NEAR(misses_at(particles.miss_curve, 512 * kibibyte) / 16384, 600, 12);
+    EXPECT_NEAR(misses_at(particles.miss_curve, 512 * kibibyte) / 16384, 3000, 60);
 }
 
 TEST_F(Layouts, HaveThePeakOfTheLiveBlocks) {

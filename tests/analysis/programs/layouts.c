@@ -53,7 +53,9 @@ SCENE static void churn(void) {
 SCENE static void grow(void) {
     volatile char* text = NULL;
     for (size_t bytes = 1024; bytes <= 1 << 20; bytes *= 2) {
-        text = realloc((void*)text, bytes); /* grown */
+        char* const longer = realloc((void*)text, bytes); /* grown */
+        if (longer == NULL) abort();
+        text = longer;
         for (size_t i = 0; i < bytes; i += 64) text[i] = 1;
     }
     free((void*)text);
