@@ -62,6 +62,12 @@ Row row_named(const std::vector<Row>& rows, auto key, const std::string& name) {
     return row == rows.end() ? Row{} : *row;
 }
 
+/// The blocks from the line of a program that holds `mark`.
+inline DataObject object_at(const Run& run, const std::string& program, const std::string& mark) {
+    return row_named(run.objects, &DataObject::name,
+                     "heap from " + program + ':' + std::to_string(marked_line(program, mark)));
+}
+
 /// Folded stacks that weigh at least `least`. Each is cut to begin at `main`, if it has that.
 inline std::map<std::string, double> stacks_of(const Run& run, double least = 0) {
     std::map<std::string, double> stacks;

@@ -18,8 +18,7 @@ protected:
     [[nodiscard]] SavedRun recorded(const std::string& arguments) const { return run_of(record + arguments); }
 
     static DataObject heap_at(const SavedRun& run, const std::string& mark) {
-        return row_named(run.objects, &DataObject::name,
-                         fmt::format("heap from layouts.c:{}", marked_line("layouts.c", "/* " + mark)));
+        return object_at(run, "layouts.c", "/* " + mark);
     }
 
     /// Each as "name offset+bytes accesses".

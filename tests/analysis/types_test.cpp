@@ -48,11 +48,6 @@ protected:
             members.push_back(fmt::format("{} {}+{}", field.name, field.offset, field.bytes));
         return members;
     }
-
-    static DataObject object_at(const SavedRun& run, const std::string& program, const std::string& mark) {
-        const std::string name = fmt::format("heap from {}:{}", program, marked_line(program, mark));
-        return row_named(run.objects, &DataObject::name, name);
-    }
 };
 
 /// Elsewhere, only globals and the standard libraries' blocks get a type.

@@ -29,13 +29,13 @@ static volatile struct particle* make_particles(void) {
 /* 8 bytes of each of 16,384 lines, in 1 MiB. */
 SCENE static void weigh(const volatile struct particle* particles, long rounds) {
     while (rounds-- > 0)
-        for (long i = 0; i < count; ++i) sink += particles[i].x * particles[i].mass; /* weighs */
+        for (long i = 0; i < count; ++i) sink += particles[i].x * particles[i].mass;
 }
 
 /* Half of each of 4,096 lines, in 256 KiB. */
 SCENE static void add_keys(long rounds) {
     while (rounds-- > 0)
-        for (long i = 0; i < 4L * count; ++i) sink += pairs[i].key; /* adds */
+        for (long i = 0; i < 4L * count; ++i) sink += pairs[i].key;
 }
 
 /* 300 blocks are live at most, of 3,000. */
